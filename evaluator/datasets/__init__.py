@@ -1,0 +1,1 @@
+"""Seeded generators of simulated events, and the demo challenges made from them."""
