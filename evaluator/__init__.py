@@ -1,0 +1,20 @@
+"""Score submissions to a particle-physics challenge. Importing this package is quick."""
+
+from os import PathLike
+from typing import TYPE_CHECKING
+
+from evaluator.errors import ChallengeError, InputError
+
+if TYPE_CHECKING:
+    from evaluator.scoring import Challenge
+
+__all__ = ["ChallengeError", "InputError", "load"]
+
+
+def load(folder: str | PathLike[str]) -> "Challenge":
+    """Load a challenge folder or its zip. Raises ChallengeError if it cannot judge fairly."""
+    from evaluator.folder import open_folder
+    from evaluator.scoring import Challenge
+
+    with open_folder(folder) as opened:
+        return Challenge(opened.spec, opened.solution)

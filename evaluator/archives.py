@@ -1,0 +1,77 @@
+"""Opening a zip without trusting it."""
+
+import struct
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import IO
+
+from evaluator.errors import InputError, quote
+from evaluator.limits import ARCHIVE_ENTRIES, MIB
+
+# What the standard library raises for damaged archives, none of it under one base class.
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    struct.error,
+    EOFError,
+    NotImplementedError,
+    OSError,
+    OverflowError,
+    ValueError,
+)
+
+
+class _Metered:
+    """A file that refuses huge reads, which is how zipfile loads a list of a million entries."""
+
+    def __init__(self, file: IO[bytes]) -> None:
+        self._file = file
+        self.seek, self.tell, self.seekable = file.seek, file.tell, file.seekable
+
+    def read(self, size: int = -1) -> bytes:
+        if size > 2 * MIB:
+            raise InputError(f"The zip has more than {ARCHIVE_ENTRIES:,} entries.")
+        return self._file.read(size)
+
+
+@contextmanager
+def refusing_damage(kind: str) -> Iterator[None]:
+    try:
+        yield
+    except InputError:
+        raise
+    except DAMAGE as error:
+        if isinstance(error, OSError) and error.errno not in (None, 22):
+            raise  # A full or failing disk is our fault, not the file's; 22 is a bad offset.
+        raise InputError(
+            f"The {kind} is damaged or was cut short. Make it again and send all of it."
+        ) from None
+
+
+def open_zip(file: IO[bytes]) -> tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]:
+    """The archive and its real files, without what macOS and Windows add. Read it in pieces."""
+    archive = zipfile.ZipFile(_Metered(file))  # type: ignore[call-overload]
+    if len(archive.infolist()) > ARCHIVE_ENTRIES:
+        raise InputError(f"The zip has more than {ARCHIVE_ENTRIES:,} entries.")
+    members = [member for member in archive.infolist() if _is_content(member.filename)]
+    for member in members:
+        name = quote(member.filename)
+        if member.flag_bits & 1:
+            raise InputError(f"{name} in the zip has a password. Zip it without one.")
+        # zipfile cannot stop the other methods part-way, so they would escape the size limits.
+        if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
+            raise InputError(f"{name} in the zip is not packed with Deflate. Make a standard zip.")
+    return archive, members
+
+
+def is_clutter(name: str) -> bool:
+    """Whether a file or folder of this name is hidden, or left by an operating system."""
+    hidden = name.startswith(".") and name not in (".", "..")
+    return hidden or name.lower() in ("__macosx", "thumbs.db", "desktop.ini")
+
+
+def _is_content(name: str) -> bool:
+    parts = name.replace("\\", "/").split("/")
+    return bool(parts[-1]) and not any(map(is_clutter, parts))

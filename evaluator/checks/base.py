@@ -1,0 +1,80 @@
+"""What a check is: a number, from some of the rows, that must stay below a limit."""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import StrictBool
+
+from evaluator.checks.samples import Samples
+from evaluator.entry import Entry
+from evaluator.options import Options, Positive
+from evaluator.result import CheckResult
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+BLIND_FAILURE_RATE = 0.01
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One entry before the checks, with the work that several of them share."""
+
+    entry: Entry
+    samples: Samples
+
+    @cached_property
+    def mass_ranking(self) -> np.ndarray:
+        """Positions among the mass rows, from the lowest prediction to the highest."""
+        return self.samples.mass.ranking(self.entry.predictions)
+
+    @cached_property
+    def open_mass_ranking(self) -> np.ndarray:
+        """The same for the rows that plots may show, ranked apart so that no other row tells."""
+        return self.samples.open_mass.ranking(self.entry.predictions)
+
+
+class Check(Options):
+    """A [checks.NAME] table. Every key needs a default."""
+
+    title: ClassVar[str]
+    advice: ClassVar[str]  # What usually causes a failure, and what to do about it.
+    sample: ClassVar[Literal["mass", "control"]]  # The check is on if these rows exist.
+    plot_title: ClassVar[str] = ""
+
+    enabled: StrictBool = True
+    limit: Positive
+
+    @abstractmethod
+    def value(self, trial: Trial) -> float:
+        """The statistic. It passes if it is below the limit."""
+
+    @abstractmethod
+    def fair_limit(self, samples: Samples, max_bins: int) -> float:
+        """The lowest limit that fails at most 1% of blind classifiers.
+
+        Raises InputError if the check cannot work on these rows at all.
+        """
+
+    @abstractmethod
+    def description(self) -> str:
+        """Markdown for the evaluation page. It must not depend on the solution."""
+
+    def p_value(self, value: float, samples: Samples) -> float | None:
+        return None
+
+    def plot_data(self, trial: Trial) -> dict[str, Any] | None:
+        """A coarse summary for `draw`, from rows outside the private split."""
+        return None
+
+    @staticmethod
+    def draw(axes: "Axes", data: dict[str, Any]) -> None:
+        """Draw what `plot_data` returned."""
+
+    def run(self, trial: Trial) -> CheckResult:
+        value = self.value(trial)
+        passed = bool(value < self.limit)
+        return CheckResult(value, self.limit, passed, self.p_value(value, trial.samples))

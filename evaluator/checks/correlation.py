@@ -1,0 +1,159 @@
+"""The Cramér–von Mises check of Flavours of Physics: do predictions depend on the mass?"""
+
+from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated, Any
+
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import ArrayLike
+from pydantic import Field, model_validator
+
+from evaluator.checks.base import BLIND_FAILURE_RATE, Check, Trial
+from evaluator.checks.samples import MassRows, Samples
+from evaluator.errors import InputError
+from evaluator.options import Count, Positive
+from evaluator.plots.palette import BACKGROUND, INK
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+WINDOW, STEP = 200, 50
+PLOT_SLICES, ROWS_PER_SLICE = 12, 50
+
+
+def cramer_von_mises(
+    predictions: ArrayLike, mass: ArrayLike, window: int = WINDOW, step: int = STEP
+) -> float:
+    """The check's value for background events in id order."""
+    rows = MassRows.of(np.asarray(mass, dtype=float))
+    _require_a_window(len(rows), window)
+    return _statistic(rows.ranking(np.asarray(predictions, dtype=float)), window, step)
+
+
+def p_value(value: float, rows: int, window: int = WINDOW, step: int = STEP) -> float:
+    """The chance that a classifier blind to mass has at least this value."""
+    from scipy.special import gammaincc
+
+    if rows == window:
+        return 1.0
+    shape, scale, origin = _null_distribution(rows, window, step)
+    return float(gammaincc(shape, max(value - origin, 0) / scale))
+
+
+def _statistic(ranking: np.ndarray, window: int, step: int) -> float:
+    """The mean over windows of Σ_r ((r + 1)/N − F(r))² / N.
+
+    With a window's sorted ranks r_0 < r_1 < …, that sum has the closed form
+    Σ_j (r_j + ½ − N(j + ½)/w)² / (w·N²) + (1/w² − 1/N²)/12.
+    """
+    n = len(ranking)
+    ranks = np.empty(n, dtype=np.int32)
+    ranks[ranking] = np.arange(n, dtype=np.int32)
+    windows = sliding_window_view(ranks, window)[::step]
+    centres = n * (np.arange(window) + 0.5) / window - 0.5
+    total, batch = 0.0, max(1, 2**16 // window)
+    for start in range(0, len(windows), batch):
+        gaps = np.sort(windows[start : start + batch], axis=1) - centres
+        total += float(np.einsum("ij,ij->", gaps, gaps))
+    spread = total / (len(windows) * window * n**2)
+    return spread + (1 / window**2 - 1 / n**2) / 12
+
+
+@lru_cache(maxsize=32)
+def _null_distribution(rows: int, window: int, step: int) -> tuple[float, float, float]:
+    """Shape, scale and origin of the gamma distribution with the null's first three moments.
+
+    Each window's distribution departs from the whole by a Brownian bridge, and two windows that
+    share a fraction ρ of their rows have bridges with a covariance of (ρ − window/N)/window.
+    """
+    count = (rows - window) // step + 1
+    lags = np.arange(count)
+    covariance = (np.maximum(1 - lags * step / window, 0) - window / rows) / window
+    pairs = np.where(lags == 0, count, 2 * (count - lags))
+    mean = covariance[0] / 6 * (rows + 1) / rows
+    deviation = np.sqrt((pairs * covariance**2).sum() / 45 * (1 - 0.75 / window)) / count
+    # The skewness needs eigenvalues; those of the matrix wrapped into a circle are close enough.
+    eigenvalues = np.abs(np.fft.fft(covariance[np.minimum(lags, count - lags)]))
+    skewness = 8 / 945 * (eigenvalues**3).sum() / ((eigenvalues**2).sum() / 45) ** 1.5
+    return 4 / skewness**2, deviation * skewness / 2, mean - 2 * deviation / skewness
+
+
+def _require_a_window(rows: int, window: int) -> None:
+    if rows < window:
+        raise InputError(
+            f"The correlation check needs at least one window of {window:,} background rows with "
+            f"a mass, and there are {rows:,}. Add rows, or under [checks.correlation] set a "
+            "smaller window or enabled = false."
+        )
+
+
+class Correlation(Check):
+    title = "Mass correlation"
+    sample = "mass"
+    plot_title = "Predictions against mass"
+    advice = (
+        "The predictions for background events depend on their mass, which could carve a false "
+        "peak. Usually the mass, or features from which it can be rebuilt, went into the model: "
+        "drop them, or train for a flat response in mass."
+    )
+
+    limit: Positive = 0.4 / WINDOW
+    window: Annotated[int, Field(ge=2, le=10**9, strict=True)] = WINDOW
+    step: Count = STEP
+
+    @model_validator(mode="before")
+    @classmethod
+    def _limit_follows_window(cls, table: Any) -> Any:
+        window = table.get("window") if isinstance(table, dict) else None
+        return {"limit": 0.4 / window} | table if type(window) is int and window > 0 else table
+
+    def value(self, trial: Trial) -> float:
+        return _statistic(trial.mass_ranking, self.window, self.step)
+
+    def p_value(self, value: float, samples: Samples) -> float:
+        return p_value(value, len(samples.mass), self.window, self.step)
+
+    def fair_limit(self, samples: Samples, max_bins: int) -> float:
+        from scipy.special import gammainccinv
+
+        rows = len(samples.mass)
+        _require_a_window(rows, self.window)
+        if rows == self.window:
+            return 0.0
+        shape, scale, origin = _null_distribution(rows, self.window, self.step)
+        return float(origin + scale * gammainccinv(shape, BLIND_FAILURE_RATE))
+
+    def description(self) -> str:
+        return (
+            "Background events are put in order of mass, and your predictions are replaced by "
+            f"their ranks. In each window of {self.window} neighbouring events, one starting every "
+            f"{self.step}, the distribution $F$ of the ranks is compared with that of all $N$ "
+            "events:\n\n"
+            r"$$\frac{1}{N}\sum_{r=0}^{N-1}\left(\frac{r + 1}{N} - F(r)\right)^2$$"
+            f"\n\nThe mean over the windows must be below {self.limit:g}. The p-value is the "
+            "chance that a classifier blind to mass has a value at least as large as yours."
+        )
+
+    def plot_data(self, trial: Trial) -> dict[str, Any] | None:
+        rows = trial.samples.open_mass
+        slices = min(PLOT_SLICES, len(rows) // ROWS_PER_SLICE)
+        if slices < 2:
+            return None
+        ranks = np.empty(len(rows))
+        ranks[trial.open_mass_ranking] = (np.arange(len(rows)) + 0.5) / len(rows)
+        return {
+            "mass": [float(f"{part.mean():.5g}") for part in np.array_split(rows.mass, slices)],
+            "rank": [round(float(part.mean()), 3) for part in np.array_split(ranks, slices)],
+            "error": round((slices / (12 * len(rows))) ** 0.5, 4),
+        }
+
+    @staticmethod
+    def draw(axes: "Axes", data: dict[str, Any]) -> None:
+        error = data["error"]
+        axes.axhspan(
+            0.5 - 2 * error, 0.5 + 2 * error, color=INK, alpha=0.2, lw=0, label="Blind to mass, ±2σ"
+        )
+        axes.plot(data["mass"], data["rank"], "o-", color=BACKGROUND, label="This file")
+        reach = max(6 * error, *(1.4 * abs(rank - 0.5) for rank in data["rank"]))
+        axes.set(xlabel="Mass", ylabel="Mean rank of the prediction")
+        axes.set_ylim(max(0.5 - reach, 0), min(0.5 + reach, 1))

@@ -1,0 +1,100 @@
+"""The rows that checks look at, prepared once for each challenge."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from evaluator.weights import shares
+
+Sidebands = Sequence[tuple[float, float]] | None
+
+
+def tie_breakers(positions: np.ndarray) -> np.ndarray:
+    """SplitMix64 of each position in id order. Results depend on it, so it must never change.
+
+    >>> hex(tie_breakers(np.array([0]))[0])
+    '0xe220a8397b1dcdaf'
+    """
+    x = (positions.astype(np.uint64) + np.uint64(1)) * np.uint64(0x9E3779B97F4A7C15)
+    x = (x ^ (x >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+    x = (x ^ (x >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+    return x ^ (x >> np.uint64(31))
+
+
+def in_sidebands(mass: np.ndarray, sidebands: Sidebands) -> np.ndarray:
+    """Which rows have a mass that lies in one of the ranges, ends included."""
+    if not sidebands:
+        return np.isfinite(mass)
+    return np.logical_or.reduce([(low <= mass) & (mass <= high) for low, high in sidebands])
+
+
+class MassRows:
+    """Background rows in order of mass, and of id where masses are equal."""
+
+    def __init__(self, rows: np.ndarray, mass: np.ndarray) -> None:
+        """`rows` lists the chosen rows in id order; `mass` covers all rows."""
+        by_mass = np.argsort(mass[rows], kind="stable")
+        self.rows = rows[by_mass]
+        self.mass = mass[self.rows]
+        self._tie_order = np.argsort(tie_breakers(by_mass))
+        self._rows_in_tie_order = self.rows[self._tie_order]
+
+    @classmethod
+    def of(cls, mass: np.ndarray) -> "MassRows":
+        """All rows that have a mass, taking their order as that of their ids."""
+        return cls(np.flatnonzero(np.isfinite(mass)), mass)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def distinct_below(self) -> tuple[np.ndarray, np.ndarray]:
+        """For each row, how many rows have a lower mass, and how many a mass no higher."""
+        return self.mass.searchsorted(self.mass), self.mass.searchsorted(self.mass, "right")
+
+    def ranking(self, predictions: np.ndarray) -> np.ndarray:
+        """Positions among these rows, from the lowest prediction to the highest."""
+        return self._tie_order[stable_argsort(predictions[self._rows_in_tie_order])]
+
+
+def stable_argsort(values: np.ndarray) -> np.ndarray:
+    """NumPy's stable order, from its vectorised unstable sorts, which are several times faster."""
+    order = np.argsort(values)
+    ordered = values[order]
+    rises = ordered[1:] != ordered[:-1]
+    if rises.all():
+        return order
+    order[1:] |= np.cumsum(rises) << 32
+    order.sort()
+    return order & 0xFFFFFFFF
+
+
+class ControlRows:
+    """The control channel. Each sample's weights sum to 1, and the real ones are subtracted."""
+
+    def __init__(self, rows: np.ndarray, simulated: np.ndarray, weights: np.ndarray) -> None:
+        """`simulated` and `weights` belong to `rows`; each sample needs a positive total."""
+        self.simulated_weights, self.real_weights = weights[simulated], weights[~simulated]
+        signed = np.empty(len(rows))
+        signed[simulated] = shares(self.simulated_weights)
+        signed[~simulated] = -shares(self.real_weights)
+        # Sums of integers are exact, so the order in which they are added cannot matter.
+        self.unit = 2.0 ** (np.ceil(np.log2(np.abs(signed).sum() + 1)) - 62)
+        in_file_order = np.argsort(rows)
+        self.rows = rows[in_file_order]
+        self.simulated = simulated[in_file_order]
+        self.steps = np.rint(signed[in_file_order] / self.unit).astype(np.int64)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+
+@dataclass(frozen=True)
+class Samples:
+    """`open_mass` is the part of `mass` outside the private split, which plots may show."""
+
+    mass: MassRows
+    open_mass: MassRows
+    control: ControlRows

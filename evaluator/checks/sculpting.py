@@ -1,0 +1,140 @@
+"""Kuiper's statistic on the selections themselves: is the mass hidden in the rows that score?"""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evaluator.checks.base import BLIND_FAILURE_RATE, Check, Trial
+from evaluator.checks.samples import MassRows, Samples
+from evaluator.entry import Entry
+from evaluator.options import Positive
+from evaluator.plots.palette import INK, SIGNAL
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+TOP_PERCENTS = (30, 10, 3, 1)
+FEWEST_ROWS = 20
+ALLOWANCE = 2.3
+PLOT_SLICES = 10
+
+
+def kuiper_excess(
+    predictions: ArrayLike, mass: ArrayLike, thresholds: Sequence[float] | None = None
+) -> float:
+    """The check's value for background events in id order."""
+    rows = MassRows.of(np.asarray(mass, dtype=float))
+    entry = Entry(np.asarray(predictions, dtype=float), tuple(thresholds or ()))
+    return _value(entry, rows, rows.ranking(entry.predictions))
+
+
+def _value(entry: Entry, rows: MassRows, ranking: np.ndarray) -> float:
+    return max([0.0, *(_excess(inside, rows) for _, inside in _selections(entry, rows, ranking))])
+
+
+def _selections(
+    entry: Entry, rows: MassRows, ranking: np.ndarray
+) -> Iterator[tuple[str, np.ndarray]]:
+    """Each selection that is large enough to judge, as rising positions in mass order."""
+    total = len(rows)
+    found = [(f"Top {p}%", np.sort(ranking[total - total * p // 100 :])) for p in TOP_PERCENTS]
+    bins = entry.bins(rows.rows)
+    sizes = np.bincount(bins, minlength=entry.bin_count)
+    members = np.split(np.argsort(bins, kind="stable"), np.cumsum(sizes)[:-1])
+    # From the top, so that the AMS selection is named rather than its equal complement.
+    found += [(f"Bin {k + 1} of {len(sizes)}", members[k]) for k in reversed(range(len(sizes)))]
+    found.append(("Small bins, pooled", np.flatnonzero((sizes < FEWEST_ROWS)[bins])))
+    return (each for each in found if FEWEST_ROWS <= len(each[1]) <= total - FEWEST_ROWS)
+
+
+def _excess(inside: np.ndarray, rows: MassRows) -> float:
+    """max D − min D less the allowance, in time proportional to the selection's size.
+
+    D rises only at selected rows, so it peaks just after their masses and dips just before them.
+    Within a run of equal masses the last selected row gives the peak and the first the dip.
+    """
+    n, total = len(inside), len(rows)
+    lower, no_higher = rows.distinct_below
+    counted = np.arange(n) / n
+    peak = (counted + 1 / n - no_higher[inside] / total).max(initial=0)
+    dip = (counted - lower[inside] / total).min(initial=0)
+    # The gap to all rows is (N − n)/N of the gap to the rows outside.
+    return float((peak - dip) * total / (total - n) - ALLOWANCE / _root_size(n, total))
+
+
+def _root_size(n: Any, total: int) -> Any:
+    return np.sqrt(n * (total - n) / total)
+
+
+def _chance_above(limit: float, n: np.ndarray, total: int) -> np.ndarray:
+    """The tail of Kuiper's distribution, with Stephens's correction for small samples."""
+    root = _root_size(n, total)
+    squared = ((limit + ALLOWANCE / root) * (root + 0.155 + 0.24 / root)) ** 2
+    return 2 * (4 * squared - 1) * np.exp(-2 * squared)
+
+
+class Sculpting(Check):
+    title = "Mass sculpting"
+    sample = "mass"
+    plot_title = "Mass shape of the most sculpted selection"
+    advice = (
+        "The background in one of your bins, or among your highest predictions, has another mass "
+        "shape than the rest. Usually the model uses the mass for a small share of the events, "
+        "often the most signal-like: drop the features that carry it."
+    )
+
+    limit: Positive = 0.15
+
+    def value(self, trial: Trial) -> float:
+        return _value(trial.entry, trial.samples.mass, trial.mass_ranking)
+
+    def fair_limit(self, samples: Samples, max_bins: int) -> float:
+        """Adds up the chances of the top selections and of the unluckiest equal bins."""
+        total = len(samples.mass)
+        if total < 2 * FEWEST_ROWS:
+            return 0.0
+        tops = np.array([total * percent // 100 for percent in TOP_PERCENTS])
+        tops = tops[tops >= FEWEST_ROWS]
+        sizes = np.geomspace(FEWEST_ROWS, total / 2, 50)
+        bins = np.minimum(max_bins, total // sizes) if max_bins > 2 else max_bins - 1
+
+        def chance(limit: float) -> float:
+            unluckiest = (bins * _chance_above(limit, sizes, total)).max()
+            return _chance_above(limit, tops, total).sum() + unluckiest
+
+        limits = (0.0, *np.geomspace(1e-5, 1, 200))
+        return float(next(limit for limit in limits if chance(limit) <= BLIND_FAILURE_RATE))
+
+    def description(self) -> str:
+        return (
+            "This check looks at the background in each selection: your top 30%, 10%, 3% and 1%, "
+            f"each of your bins, and all bins of fewer than {FEWEST_ROWS} events together. With "
+            "$D(m)$ the cumulative mass distribution of the $n$ events inside less that of the "
+            "$N - n$ outside, a selection's excess is\n\n"
+            rf"$$\max D - \min D - \frac{{{ALLOWANCE}}}{{\sqrt{{n(N - n)/N}}}}$$"
+            f"\n\nThe largest excess must be below {self.limit:g}."
+        )
+
+    def plot_data(self, trial: Trial) -> dict[str, Any] | None:
+        rows = trial.samples.open_mass
+        selections = list(_selections(trial.entry, rows, trial.open_mass_ranking))
+        if not selections:
+            return None
+        name, inside = max(selections, key=lambda each: round(_excess(each[1], rows), 9))
+        cuts = np.linspace(0, len(rows), PLOT_SLICES + 1).astype(int)
+        selected = np.diff(np.searchsorted(inside, cuts))
+        return {
+            "selection": name,
+            "edges": [float(f"{m:.4g}") for m in rows.mass[np.minimum(cuts, len(rows) - 1)]],
+            "inside": (selected / len(inside)).round(2).tolist(),
+            "outside": ((np.diff(cuts) - selected) / (len(rows) - len(inside))).round(2).tolist(),
+        }
+
+    @staticmethod
+    def draw(axes: "Axes", data: dict[str, Any]) -> None:
+        edges = data["edges"]
+        axes.stairs(data["outside"], edges, color=INK, fill=True, alpha=0.3, label="The rest")
+        axes.stairs(data["inside"], edges, color=SIGNAL, linewidth=2, label=data["selection"])
+        axes.set(xlabel="Mass, in slices with equal numbers of events", ylabel="Share of events")

@@ -1,0 +1,64 @@
+"""Results and errors on a terminal."""
+
+import json
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+EXIT_CODES = {"scored": 0, "rejected": 1, "invalid": 2, "error": 3}
+COLOURS = {"scored": "green", "rejected": "red", "invalid": "red", "error": "red"}
+
+
+def plain(text: object, style: str = "") -> Text:
+    """Text that neither Rich nor the terminal will interpret."""
+    shown = "".join(c if c.isprintable() else repr(c)[1:-1] for c in str(text))
+    return Text(shown, style=style)
+
+
+def print_json(value: object) -> None:
+    typer.echo(json.dumps(value, indent=2, allow_nan=False))
+
+
+def print_errors(messages: Iterable[str]) -> None:
+    console = Console(stderr=True, soft_wrap=True)
+    for message in messages:
+        console.print(Text("Error: ", "bold red") + plain(message))
+
+
+def print_result(result: Mapping[str, Any]) -> None:
+    """Print a result's JSON, ours or the server's, leaving out whatever it does not hold."""
+    console = Console(soft_wrap=True)
+    status = str(result.get("status", ""))
+    console.print(plain(status.capitalize(), f"bold {COLOURS.get(status, 'yellow')}"))
+    for split in ("public", "private"):
+        if (score := result.get(split)) is not None:
+            error = result.get(f"{split}_error")
+            spread = "" if error is None else f" ± {error:.2g}"
+            console.print(plain(f"  {split.capitalize():<8}{score:.5f}{spread}"))
+    print_checks(result.get("checks") or {})
+    for message in result.get("errors") or ():
+        console.print(Text("✗ ", "red") + plain(message))
+    for message in result.get("notes") or ():
+        console.print(Text("Note: ", "cyan") + plain(message))
+
+
+def print_checks(checks: Mapping[str, Mapping[str, Any]]) -> None:
+    if not checks:
+        return
+    table = Table("Check", "Value", "Limit", "p-value", "Verdict", box=None, padding=(0, 0, 0, 2))
+    for name, check in checks.items():
+        value, limit, p_value = check["value"], check["limit"], check.get("p_value")
+        table.add_row(
+            plain(name),
+            f"{value:.3g}",
+            f"{limit:.3g}",
+            "" if p_value is None else f"{p_value:.2f}",
+            Text("passed", "green")
+            if check["passed"]
+            else Text(f"failed: {value / limit:.3g} × the limit", "red"),
+        )
+    Console().print("", table, "")

@@ -1,0 +1,37 @@
+"""A valid submission, in the solution's row order."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class Entry:
+    """`selected` is the Class column of the HiggsML format, which takes the thresholds' place."""
+
+    predictions: np.ndarray
+    thresholds: tuple[float, ...] | None = None
+    selected: np.ndarray | None = None
+
+    @property
+    def bin_count(self) -> int:
+        return 2 if self.selected is not None else len(self.thresholds or ()) + 1
+
+    def bins(self, rows: np.ndarray) -> np.ndarray:
+        """The bin of each of these rows, counted from the least signal-like."""
+        if self.selected is not None:
+            return self.selected[rows].astype(np.uint16)
+        return bin_of(self.predictions[rows], self.thresholds or ())
+
+
+def bin_of(predictions: np.ndarray, thresholds: tuple[float, ...]) -> np.ndarray:
+    """A prediction equal to a threshold goes in the upper bin.
+
+    >>> bin_of(np.array([0.1, 0.5, 0.7, 0.9]), (0.5, 0.9)).tolist()
+    [0, 1, 1, 2]
+    """
+    # For a few dozen thresholds, comparisons are several times faster than a binary search.
+    bins = np.zeros(len(predictions), dtype=np.uint16)
+    for threshold in thresholds:
+        bins += predictions >= threshold
+    return bins

@@ -1,0 +1,52 @@
+"""What we raise when a user's input is wrong, and how we quote that input."""
+
+from collections.abc import Iterable, Sequence
+
+EXAMPLES = 3
+
+
+class InputError(ValueError):
+    """One or more faults in what a user gave us, each a sentence fit to show them."""
+
+    def __init__(self, *messages: str | Iterable[str]) -> None:
+        self.messages = [
+            line for item in messages for line in ([item] if isinstance(item, str) else item)
+        ]
+        super().__init__(*self.messages)
+
+    def __str__(self) -> str:
+        return "\n".join(self.messages)
+
+
+class ChallengeError(InputError):
+    """A folder, spec or solution that is broken or could not judge fairly."""
+
+
+def quote(text: object, limit: int = 40) -> str:
+    r"""Users' text, cut short and with control characters escaped.
+
+    >>> print(quote("red\x1b[31m"))
+    'red\x1b[31m'
+    """
+    text = str(text)
+    return repr(text if len(text) <= limit else text[: limit - 1] + "…")
+
+
+def listing(first: Sequence[str], total: int | None = None, limit: int = EXAMPLES) -> str:
+    """The first few of `total` items.
+
+    >>> listing(["a", "b", "c", "d", "e"])
+    'a, b, c and 2 more'
+    """
+    shown = first[:limit]
+    rest = (len(first) if total is None else total) - len(shown)
+    return ", ".join(shown) + (f" and {rest:,} more" if rest else "")
+
+
+def counted(number: int, noun: str) -> str:
+    """A number with its noun.
+
+    >>> counted(1, "row"), counted(1200, "row")
+    ('1 row', '1,200 rows')
+    """
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"

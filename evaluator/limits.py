@@ -1,0 +1,56 @@
+"""How much we are willing to read. Every limit is far above real use."""
+
+from dataclasses import dataclass
+
+KIB, MIB, GIB = 2**10, 2**20, 2**30
+
+ARCHIVE_ENTRIES = 1_000
+TEXT_FILE_BYTES = MIB  # challenge.toml, and each page
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Bounds on one table. `size` holds for the file both as sent and unpacked."""
+
+    size: int
+    lines: int
+    columns: int
+    line_length: int
+    advice: str
+
+
+def upload_limit(rows: int) -> int:
+    """The largest submission, in bytes, for a solution of this many rows."""
+    return 4 * MIB + 256 * rows
+
+
+def unpacked_limit(packed: int) -> int:
+    """The most that an organiser's file or archive of `packed` bytes may hold."""
+    return min(64 * MIB + 100 * packed, 16 * GIB)
+
+
+def submission_limits(rows: int) -> Limits:
+    return Limits(
+        size=upload_limit(rows),
+        lines=1_000_000 + 3 * rows,
+        columns=256,
+        line_length=16 * KIB,
+        advice=f"This challenge has {rows:,} events: send only the id and prediction of each, "
+        "and check that the file was not made for another challenge.",
+    )
+
+
+def table_limits(packed: int) -> Limits:
+    """For solutions and tables of events, which have no known number of rows to scale by."""
+    size = unpacked_limit(packed)
+    return Limits(
+        size=size,
+        lines=size // 8,
+        columns=10_000,
+        line_length=MIB,
+        advice="If it really is a table of events, save it as plain CSV with fewer columns.",
+    )
+
+
+def in_mib(size: int) -> str:
+    return f"{size / MIB:,.1f} MiB"

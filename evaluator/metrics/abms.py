@@ -1,0 +1,74 @@
+"""The approximate binned median significance, as proposed for LHCb's τ → μμμ challenge."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evaluator.metrics.ams import FORMULA, significance_gradient, squared_ams
+from evaluator.metrics.base import Metric
+from evaluator.options import round_up
+from evaluator.weights import Split
+
+
+def abms(s: ArrayLike, b: ArrayLike, b_reg: float = 10.0) -> float:
+    """The bins' significances, added in quadrature.
+
+    >>> round(abms([3, 4], [9990, 9990]), 4)
+    0.05
+    """
+    return float(np.sqrt(squared_ams(s, b, b_reg).sum()))
+
+
+class Abms(Metric):
+    title = "ABMS"
+    default_thresholds = tuple(edge / 10 for edge in range(1, 10))
+    default_note = "No thresholds were given, so ten equal bins on [0, 1] were used."
+
+    name: str = "abms"
+
+    @property
+    def max_thresholds(self) -> int:
+        return self.max_bins - 1
+
+    def score(self, s: np.ndarray, b: np.ndarray) -> float:
+        return abms(s, b, self.b_reg)
+
+    def gradient(self, s: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return significance_gradient(s, b, self.b_reg)
+
+    def choose_thresholds(
+        self, given: tuple[float, ...] | None
+    ) -> tuple[tuple[float, ...] | None, list[str]]:
+        if given or self.max_bins >= 10:
+            return super().choose_thresholds(given)
+        return tuple(edge / self.max_bins for edge in range(1, self.max_bins)), [
+            f"No thresholds were given, so {self.max_bins} equal bins on [0, 1] were used."
+        ]
+
+    def objections(self, splits: dict[str, Split]) -> list[str]:
+        means = {name: split.weights[~split.labels].mean() for name, split in splits.items()}
+        name = max(means, key=means.__getitem__)
+        if self.b_reg >= means[name] * (1 - 1e-12):
+            return []
+        return [
+            f"b_reg is {self.b_reg:g}, below the mean scaled weight of a background row in the "
+            f"{name} split ({means[name]:.4g}), so a bin that is empty by luck would win. "
+            f"Under [metric], add the line: b_reg = {round_up(means[name])!r}"
+        ]
+
+    def thresholds_help(self) -> str:
+        return (
+            f"ABMS takes up to {self.max_thresholds} rising thresholds, for at most "
+            f"{self.max_bins} bins, such as 0.5,0.75,0.9. With none, {min(self.max_bins, 10)} "
+            "equal bins on [0, 1] are used."
+        )
+
+    def description(self) -> str:
+        return (
+            "Your thresholds cut the predictions into bins; a prediction equal to a threshold goes "
+            "in the upper bin. Each bin has the significance\n\n"
+            f"$$\\mathrm{{AMS}} = {FORMULA}$$\n\n"
+            "where $s$ and $b$ are the summed weights of its true signal and true background, and "
+            f"$b_\\mathrm{{reg}}$ is {self.b_reg:g}. The score, the **approximate binned median "
+            f"significance**, combines all the bins, of which you may have {self.max_bins}:\n\n"
+            r"$$\mathrm{ABMS} = \sqrt{\sum_i \mathrm{AMS}_i^2}$$"
+        )

@@ -1,0 +1,95 @@
+"""What a metric is: a way to put rows in bins, and a function of the weight in each bin."""
+
+from abc import abstractmethod
+from itertools import pairwise
+from typing import Annotated, ClassVar
+
+import numpy as np
+from pydantic import Field
+
+from evaluator.entry import Entry
+from evaluator.errors import InputError, counted
+from evaluator.options import Options, Positive
+from evaluator.weights import Split, sum_cells
+
+
+class Metric(Options):
+    """The [metric] table. Its shared keys suit every metric, so only the name need change."""
+
+    title: ClassVar[str]
+    needs_yields: ClassVar[bool] = True
+    takes_selection: ClassVar[bool] = False  # Whether the HiggsML format can be scored.
+    default_thresholds: ClassVar[tuple[float, ...] | None] = None
+    default_note: ClassVar[str] = ""  # Tells the participant that the default was used.
+
+    name: str
+    b_reg: Positive = 10.0
+    max_bins: Annotated[int, Field(ge=2, le=1000, strict=True)] = 20
+    signal_yield: Positive | None = None
+    background_yield: Positive | None = None
+
+    @abstractmethod
+    def score(self, s: np.ndarray, b: np.ndarray) -> float:
+        """The score, from each bin's signal and background weight. Higher is better."""
+
+    @abstractmethod
+    def gradient(self, s: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The score's derivatives by each bin's s and b, from which its error follows."""
+
+    @abstractmethod
+    def description(self) -> str:
+        """Markdown for the evaluation page, with this challenge's numbers."""
+
+    @property
+    def max_thresholds(self) -> int:
+        return len(self.default_thresholds or ())
+
+    def thresholds_help(self) -> str:
+        return f"{self.title} takes no thresholds."
+
+    def objections(self, splits: dict[str, Split]) -> list[str]:
+        """Why this metric could not judge these splits fairly, with the remedies."""
+        return []
+
+    def bins(self, entry: Entry, split: Split) -> tuple[np.ndarray, int]:
+        """Each row's bin, and the number of bins."""
+        return entry.bins(split.rows), entry.bin_count
+
+    def choose_thresholds(
+        self, given: tuple[float, ...] | None
+    ) -> tuple[tuple[float, ...] | None, list[str]]:
+        """The thresholds to use and any notes on them. Raises InputError if they will not do."""
+        if self.default_thresholds is None:
+            return None, [f"{self.title} takes no thresholds; yours were ignored."] if given else []
+        thresholds = given or self.default_thresholds
+        faults = []
+        if len(thresholds) > self.max_thresholds:
+            count = counted(len(thresholds), "threshold")
+            faults.append(f"There are {count}, which is too many. {self.thresholds_help()}")
+        if outside := [t for t in thresholds if not 0 <= t <= 1]:
+            faults.append(f"Thresholds must lie in [0, 1], like predictions, unlike {outside[0]}.")
+        if falls := [(low, high) for low, high in pairwise(thresholds) if high <= low]:
+            faults.append(
+                f"Thresholds must rise, but {falls[0][0]} is followed by {falls[0][1]}. "
+                "List them in increasing order, each once."
+            )
+        if faults:
+            raise InputError(faults)
+        return thresholds, [self.default_note] if not given and self.default_note else []
+
+    def measure(self, entry: Entry, split: Split) -> tuple[float, float]:
+        """The score and its standard error.
+
+        Scaling to the yields fixes each class's total, so weight that enters one bin is taken
+        from all of them: a row moves the score by its weight times its bin's derivative less the
+        class's mean derivative.
+        """
+        bins, count = self.bins(entry, split)
+        cells = split.cells(bins)
+        sums = sum_cells(cells, split.weights, count)
+        squares = sum_cells(cells, np.square(split.weights), count)
+        variance = 0.0
+        for weight, square, slope in zip(sums, squares, self.gradient(*sums), strict=True):
+            mean_slope = (slope * weight).sum() / weight.sum()
+            variance += (square * np.square(slope - mean_slope)).sum()
+        return self.score(*sums), float(np.sqrt(variance))

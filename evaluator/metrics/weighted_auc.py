@@ -1,0 +1,87 @@
+"""The weighted area under the ROC curve of Flavours of Physics (2015).
+
+Weighting five bands of true positive rate t by 4, 3, 2, 1, 0 is the same as adding the areas under
+the curve capped at t = 0.2, 0.4, 0.6 and 0.8. A perfect classifier makes that sum 2.
+"""
+
+import numpy as np
+
+from evaluator.entry import Entry
+from evaluator.metrics.base import Metric
+from evaluator.weights import Split, shares
+
+CAPS = (0.2, 0.4, 0.6, 0.8)
+
+
+def weighted_auc(s: np.ndarray, b: np.ndarray) -> float:
+    """The area, from the weights at each prediction value in rising order.
+
+    >>> round(weighted_auc(np.array([5.0]), np.array([9.0])), 12)
+    0.7
+    """
+    rise, run = shares(s[::-1]), shares(b[::-1])
+    top = np.cumsum(rise)
+    strips = run * (top - rise / 2)
+    area = 0.0
+    for cap in CAPS:
+        k = np.searchsorted(top, cap)  # The segment that crosses the cap.
+        overshoot = (top[k] - cap) ** 2 / (2 * rise[k])
+        area += strips[:k].sum() + strips[k] - run[k] * overshoot + cap * run[k + 1 :].sum()
+    return min(float(area / sum(CAPS)), 1.0)
+
+
+class WeightedAuc(Metric):
+    title = "Weighted AUC"
+    needs_yields = False
+
+    name: str = "weighted_auc"
+
+    def bins(self, entry: Entry, split: Split) -> tuple[np.ndarray, int]:
+        """One bin for each straight piece of the ROC curve."""
+        predictions = entry.predictions[split.rows]
+        order = np.argsort(predictions)
+        ordered, labels = predictions[order], split.labels[order]
+        starts = np.flatnonzero(np.r_[True, ordered[1:] != ordered[:-1]])
+        # 0 for background alone, 2 for signal alone, 1 for a tie between the classes.
+        kind = np.logical_or.reduceat(labels, starts).astype(np.int8)
+        kind += np.logical_and.reduceat(labels, starts)
+        bends = np.zeros(len(order), dtype=np.intp)
+        bends[starts[1:]] = (kind[1:] != kind[:-1]) | (kind[1:] == 1)
+        bins = np.empty_like(bends)
+        bins[order] = np.cumsum(bends)
+        return bins, int(bins[order[-1]]) + 1
+
+    def score(self, s: np.ndarray, b: np.ndarray) -> float:
+        return weighted_auc(s, b)
+
+    def gradient(self, s: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        rise, run = shares(s[::-1]), shares(b[::-1])
+        bottom = np.cumsum(rise) - rise
+        height, lift, tilt = np.zeros((3, len(rise)))
+        for cap in CAPS:
+            room = np.clip(cap - bottom, 0, rise)
+            below = np.divide(room, rise, out=(bottom < cap).astype(float), where=rise > 0)
+            height += np.minimum(bottom, cap) + room * (1 - below / 2)
+            lift += run * below
+            tilt += run * below**2 / 2
+        # More signal in a segment tilts that one and lifts all the later ones.
+        by_signal = lift.sum() - np.cumsum(lift) + tilt
+        return by_signal[::-1] / (sum(CAPS) * s.sum()), height[::-1] / (sum(CAPS) * b.sum())
+
+    def objections(self, splits: dict[str, Split]) -> list[str]:
+        return [
+            f"Weighted AUC cannot use negative weights, and the {name} split has {count:,}. "
+            "Mark those rows as ignored, or choose ams or abms."
+            for name, split in splits.items()
+            if (count := np.count_nonzero(split.weights < 0))
+        ]
+
+    def description(self) -> str:
+        return (
+            "The score is the **weighted area under the ROC curve**, drawn with the event weights:"
+            "\n\n"
+            r"$$\mathrm{AUC}_w = \frac{1}{2}\int_0^1 w(t)\,(1 - \mathrm{FPR}(t))\,dt$$"
+            "\n\nHere $t$ is the true positive rate, and $w$ is 4, 3, 2, 1 and 0 in its five equal "
+            "bands from the bottom. Tied predictions make a straight piece of the curve. A perfect "
+            "classifier scores 1, and a constant or random one 0.7."
+        )

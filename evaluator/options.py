@@ -1,0 +1,26 @@
+"""What the tables of challenge.toml have in common."""
+
+import math
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, Field
+
+# The range keeps every square and ratio of these numbers finite.
+Positive = Annotated[float, Field(gt=0, ge=1e-30, le=1e30, allow_inf_nan=False, strict=True)]
+Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
+
+
+class Options(BaseModel):
+    """A table of challenge.toml: frozen, and a misspelt key is an error."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+
+def round_up(value: float) -> float:
+    """The next number of three significant digits, for a setting that we suggest.
+
+    >>> round_up(0.0020301), round_up(40.0)
+    (0.00204, 40.1)
+    """
+    unit = 10.0 ** (math.floor(math.log10(value)) - 2)
+    return float(f"{(math.floor(value / unit + 1e-9) + 1) * unit:.3g}")

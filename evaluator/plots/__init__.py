@@ -1,0 +1,44 @@
+"""A result's plots, by name. Matplotlib is imported only when one is drawn."""
+
+import json
+from collections.abc import Callable
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+TITLES: dict[str, str]
+
+
+def __getattr__(name: str) -> dict[str, str]:
+    # The checks import this package for its palette, so their titles are gathered on first use.
+    if name != "TITLES":
+        raise AttributeError(name)
+    return {plot: title for plot, (title, _) in _plots().items()}
+
+
+def render(name: str, data: dict[str, Any]) -> str:
+    """The SVG of one entry in a result's diagnostics."""
+    from evaluator.plots.style import figure, to_svg
+
+    canvas, axes = figure()
+    _, draw = _plots()[name]
+    draw(axes, data)
+    if axes.get_legend_handles_labels()[0]:
+        axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
+    return to_svg(canvas)
+
+
+def write_plots(diagnostics: dict[str, Any], directory: Path) -> None:
+    """Write NAME.svg for each plot, and their numbers as plots.json."""
+    directory.mkdir(parents=True, exist_ok=True)
+    for name, data in diagnostics.items():
+        (directory / f"{name}.svg").write_text(render(name, data), encoding="utf-8")
+    (directory / "plots.json").write_text(json.dumps(diagnostics), encoding="utf-8")
+
+
+@cache
+def _plots() -> dict[str, tuple[str, Callable[[Any, dict[str, Any]], None]]]:
+    from evaluator.checks import CHECKS
+    from evaluator.plots.sealed import PLOTS
+
+    return {name: (check.plot_title, check.draw) for name, check in CHECKS.items()} | PLOTS

@@ -1,0 +1,192 @@
+"""challenge.toml: what a challenge measures, what it checks and its rules."""
+
+import difflib
+import tomllib
+from datetime import UTC, date, datetime
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
+
+import tomli_w
+import webencodings
+from pydantic import (
+    AfterValidator,
+    BeforeValidator,
+    Field,
+    SerializeAsAny,
+    StringConstraints,
+    ValidationError,
+    create_model,
+    field_validator,
+    model_validator,
+)
+
+from evaluator.checks import CHECKS, Check
+from evaluator.errors import ChallengeError, quote
+from evaluator.metrics import METRICS, Metric
+from evaluator.options import Count, Options
+
+FORMAT = 1
+
+
+def _with_time(value: Any) -> Any:
+    if isinstance(value, str):
+        value = datetime.fromisoformat(value)
+    if not isinstance(value, datetime) or value.tzinfo is None:
+        day = value if isinstance(value, date) else date(2030, 6, 30)
+        raise ValueError(f"needs a date, a time and a time zone, such as {day:%Y-%m-%d}T23:59:00Z")
+    if not 1970 <= value.year < 9999:
+        raise ValueError("needs a year from 1970 to 9998")
+    return value.astimezone(UTC)
+
+
+def _one_line(text: str) -> str:
+    if any(character < " " or "\x7f" <= character <= "\x9f" for character in text):
+        raise ValueError("must be one line of text, without control characters")
+    return text
+
+
+Moment = Annotated[datetime, BeforeValidator(_with_time)]
+Line = Annotated[str, StringConstraints(strip_whitespace=True), AfterValidator(_one_line)]
+Mass = Annotated[float, Field(allow_inf_nan=False, strict=True)]
+
+
+class Rules(Options):
+    opens: Moment | None = None
+    closes: Moment | None = None
+    merge_deadline: Moment | None = None
+    grace_seconds: Annotated[int, Field(ge=0, le=86_400, strict=True)] = 60
+    daily_limit: Count = 5
+    final_selections: Count = 2
+    max_team_size: Count | None = None
+    access: Literal["open", "invite"] = "open"
+    prizes: list[Line] = []
+
+    @field_validator("prizes", mode="before")
+    @classmethod
+    def _one_prize_a_line(cls, prizes: Any) -> Any:
+        if isinstance(prizes, str):
+            return [line for line in prizes.splitlines() if line.strip()]
+        return prizes
+
+    @model_validator(mode="after")
+    def _dates_are_in_order(self) -> Self:
+        if self.opens and self.closes and self.closes <= self.opens:
+            raise ValueError("closes must be later than opens")
+        if self.merge_deadline and self.closes and self.merge_deadline > self.closes:
+            raise ValueError("merge_deadline must not be later than closes")
+        return self
+
+
+class _Checks(Options):
+    """`sidebands`, and one attribute for each registered check."""
+
+    sidebands: tuple[tuple[Mass, Mass], ...] | None = None
+
+    @field_validator("sidebands")
+    @classmethod
+    def _ranges_rise(cls, ranges: Any) -> Any:
+        if any(low >= high for low, high in ranges or ()):
+            raise ValueError("each range must be [low, high], such as [[1600, 1747], [1807, 1950]]")
+        return ranges or None
+
+    def enabled(self) -> dict[str, Check]:
+        """The checks that the challenge has not turned off, by name."""
+        return {name: check for name, check in self if name in CHECKS and check.enabled}
+
+    if TYPE_CHECKING:
+
+        def __getattr__(self, name: str) -> Any: ...
+
+
+if TYPE_CHECKING:
+    Checks = _Checks
+else:
+    Checks = create_model(
+        "Checks",
+        __base__=_Checks,
+        __module__=__name__,
+        **{name: (check, check()) for name, check in CHECKS.items()},
+    )
+
+
+class Spec(Options):
+    format: int = Field(default=FORMAT, strict=True)
+    slug: str = Field(pattern=r"^[A-Za-z0-9][A-Za-z0-9_-]*$", max_length=50)
+    title: Line = Field(min_length=1, max_length=200)
+    summary: Line = Field(default="", max_length=300)
+    metric: SerializeAsAny[Metric]
+    checks: Checks = Checks()
+    rules: Rules = Rules()
+
+    @field_validator("format")
+    @classmethod
+    def _format_is_known(cls, version: int) -> int:
+        if version != FORMAT:
+            raise ValueError(f"this release of Sideband reads format {FORMAT} only")
+        return version
+
+    @field_validator("metric", mode="before")
+    @classmethod
+    def _metric_by_name(cls, table: Any) -> Metric:
+        if isinstance(table, Metric):
+            return table
+        name = table.get("name") if isinstance(table, dict) else None
+        if not isinstance(name, str) or name not in METRICS:
+            found = f", not {quote(name)}" if name else ""
+            if isinstance(table, dict) and "name" not in table and table:
+                found = f"; its keys are {quote(', '.join(map(str, table)), 80)}"
+            raise ValueError(f"needs a [metric] table with name = {' or '.join(METRICS)}{found}")
+        return METRICS[name].model_validate(table)
+
+    @classmethod
+    def from_toml(cls, text: str | bytes) -> Self:
+        if isinstance(text, bytes):
+            text, _ = webencodings.decode(text, "utf-8")
+        if "\ufffd" in text:
+            raise ChallengeError("challenge.toml is not UTF-8 text. Save it as UTF-8.")
+        try:
+            return cls.from_dict(tomllib.loads(text))
+        except ChallengeError:
+            raise
+        except (ValueError, RecursionError) as error:
+            raise ChallengeError(f"challenge.toml is not valid TOML: {error!s:.200}.") from None
+
+    @classmethod
+    def from_dict(cls, tables: dict[str, Any]) -> Self:
+        try:
+            return cls.model_validate(tables)
+        except ValidationError as error:
+            raise ChallengeError(_explain(fault) for fault in error.errors()[:20]) from None
+
+    def to_dict(self) -> dict[str, Any]:
+        return self.model_dump(mode="json", exclude_none=True)
+
+    def to_toml(self) -> str:
+        return tomli_w.dumps(self.model_dump(exclude_none=True))
+
+
+def _explain(fault: Any) -> str:
+    key = quote(".".join(map(str, fault["loc"])), 80)
+    if fault["type"] == "extra_forbidden":
+        return f"challenge.toml: unknown key {key}.{_suggestion(str(fault['loc'][-1]))}"
+    if fault["type"] == "missing":
+        return f"challenge.toml: the key {key} is missing. Add it."
+    if fault["type"] == "string_pattern_mismatch":
+        return f"challenge.toml: {key} may hold only letters, digits, hyphens and underscores."
+    return f"challenge.toml: {key}: {fault['msg'].removeprefix('Value error, '):.300}."
+
+
+def _suggestion(misspelt: str) -> str:
+    tables: list[tuple[str, type[Options]]] = [
+        ("at the top", Spec),
+        ("under [rules]", Rules),
+        ("under [checks]", Checks),
+        *(("under [metric]", metric) for metric in METRICS.values()),
+        *((f"under [checks.{name}]", check) for name, check in CHECKS.items()),
+    ]
+    places: dict[str, set[str]] = {}
+    for place, table in tables:
+        for key in table.model_fields:
+            places.setdefault(key, set()).add(place)
+    for key in difflib.get_close_matches(misspelt[:80].lower(), places, n=1):
+        return f" Did you mean {key}, {' or '.join(sorted(places[key]))}?"
+    return " Remove it."
