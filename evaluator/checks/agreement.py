@@ -7,10 +7,8 @@ from numpy.typing import ArrayLike
 
 from evaluator.checks.base import Check, Trial
 from evaluator.checks.samples import ControlRows, Samples
-from evaluator.errors import InputError
 from evaluator.options import Positive
 from evaluator.plots.palette import BACKGROUND, SIGNAL
-from evaluator.weights import effective_size, has_positive_sum
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -30,8 +28,6 @@ def kolmogorov_smirnov(
     values = np.asarray(predictions, dtype=float)
     simulated = np.asarray(is_simulated, dtype=bool)
     weights = np.ones(len(values)) if weights is None else np.asarray(weights, dtype=float)
-    if not (has_positive_sum(weights[simulated]) and has_positive_sum(weights[~simulated])):
-        raise InputError("Both simulated and real rows are needed, each of positive total weight.")
     return _largest_gap(values, ControlRows(np.arange(len(values)), simulated, weights))
 
 
@@ -85,8 +81,7 @@ class Agreement(Check):
         return _largest_gap(trial.entry.predictions[control.rows], control)
 
     def fair_limit(self, samples: Samples, max_bins: int) -> float:
-        both = (samples.control.simulated_weights, samples.control.real_weights)
-        return 1.63 * sum(1 / effective_size(weights) for weights in both) ** 0.5
+        return 1.63 * sum(1 / size for size in samples.control.effective_sizes) ** 0.5
 
     def description(self) -> str:
         return (

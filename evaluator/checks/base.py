@@ -78,3 +78,6 @@ class Check(Options):
         value = self.value(trial)
         passed = bool(value < self.limit)
         return CheckResult(value, self.limit, passed, self.p_value(value, trial.samples))
+
+    def failure(self, name: str) -> str:
+        return f"The {name} check failed. {self.advice}"

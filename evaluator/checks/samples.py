@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from evaluator.weights import shares
+from evaluator.errors import InputError
+from evaluator.weights import effective_size, has_positive_sum, shares
 
 Sidebands = Sequence[tuple[float, float]] | None
 
@@ -75,11 +76,20 @@ class ControlRows:
     """The control channel. Each sample's weights sum to 1, and the real ones are subtracted."""
 
     def __init__(self, rows: np.ndarray, simulated: np.ndarray, weights: np.ndarray) -> None:
-        """`simulated` and `weights` belong to `rows`; each sample needs a positive total."""
-        self.simulated_weights, self.real_weights = weights[simulated], weights[~simulated]
+        """`simulated` and `weights` belong to `rows`."""
         signed = np.empty(len(rows))
-        signed[simulated] = shares(self.simulated_weights)
-        signed[~simulated] = -shares(self.real_weights)
+        self.effective_sizes = []
+        for kind, sample, sign in (("simulated", simulated, 1), ("real", ~simulated, -1)):
+            if not len(rows):
+                break
+            if not has_positive_sum(weights[sample]):
+                raise InputError(
+                    f"The control channel has no {kind} rows of positive total weight. It needs "
+                    "both simulation (label 1) and real data (label 0), unless enabled = false "
+                    "stands under [checks.agreement]."
+                )
+            signed[sample] = sign * shares(weights[sample])
+            self.effective_sizes.append(effective_size(weights[sample]))
         # Sums of integers are exact, so the order in which they are added cannot matter.
         self.unit = 2.0 ** (np.ceil(np.log2(np.abs(signed).sum() + 1)) - 62)
         in_file_order = np.argsort(rows)

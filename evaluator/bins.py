@@ -1,0 +1,119 @@
+"""Choosing thresholds on labelled predictions."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from evaluator.columns import parse_labels
+from evaluator.entry import Entry
+from evaluator.errors import InputError
+from evaluator.metrics import Metric
+from evaluator.metrics.ams import squared_ams
+from evaluator.weights import Split, scale_to_yields
+
+MIN_BACKGROUND = 50.0
+MOST_EDGES = 1500
+
+
+def best_thresholds(
+    metric: Metric,
+    predictions: ArrayLike,
+    labels: ArrayLike,
+    weights: ArrayLike | None = None,
+    min_background: float = MIN_BACKGROUND,
+) -> tuple[float, ...]:
+    """The best AMS cut, or the bins that maximise ABMS; () for a metric with no thresholds.
+
+    Every bin, or the AMS selection, keeps at least `min_background` effective background events,
+    (Σw)²/Σw², so that the search does not chase a lucky gap. The weights are scaled to the
+    metric's yields where it states them.
+    """
+    if not metric.max_thresholds:
+        return ()
+    entry, split = labelled(metric, predictions, labels, weights)
+    values, groups = np.unique(entry.predictions, return_inverse=True)
+    background = np.where(split.labels, 0, split.weights)
+    # Sums over everything from each distinct value upwards, and a last column of zeros.
+    above = np.zeros((3, len(values) + 1))
+    for k, term in enumerate((split.weights - background, background, background**2)):
+        above[k, :-1] = np.cumsum(np.bincount(groups, term)[::-1])[::-1]
+    if metric.takes_selection:
+        cuts = _best_cut(above, metric.b_reg, min_background)
+    else:
+        cuts = _best_bins(above, metric.b_reg, min_background, metric.max_bins)
+    if cuts is None:
+        raise InputError(
+            f"The sample has fewer than {min_background:g} effective background events, which is "
+            "the floor for one bin. Use more labelled rows, or lower the floor."
+        )
+    # With nothing to gain from a cut, one below every prediction stands for a single bin.
+    return tuple(_between(values, cut) for cut in cuts or [0])
+
+
+def labelled(
+    metric: Metric, predictions: ArrayLike, labels: ArrayLike, weights: ArrayLike | None
+) -> tuple[Entry, Split]:
+    """A participant's own labelled sample, in the form that a metric scores."""
+    values, is_signal = np.asarray(predictions, dtype=float), parse_labels(labels)
+    weights = np.ones(len(is_signal)) if weights is None else np.asarray(weights, dtype=float)
+    if not values.shape == is_signal.shape == weights.shape:
+        raise InputError("There must be one prediction, one label and one weight for each event.")
+    if not (np.isfinite(values).all() and np.isfinite(weights).all()):
+        raise InputError("Predictions and weights must be finite numbers.")
+    scaled = scale_to_yields(is_signal, weights, (metric.background_yield, metric.signal_yield))
+    return Entry(values), Split(np.arange(len(values)), is_signal, scaled)
+
+
+def _gains(sums: np.ndarray, b_reg: float, floor: float) -> np.ndarray:
+    """AMS² of bins with these sums of s, b and b's squared weights; −∞ below the floor."""
+    s, b, squares = sums
+    enough = (floor <= 0) | ((b > 0) & (squares > 0) & (b * b >= floor * squares * (1 - 1e-9)))
+    return np.where(enough, squared_ams(s, b, b_reg), -np.inf)
+
+
+def _best_cut(above: np.ndarray, b_reg: float, floor: float) -> list[int] | None:
+    gains = _gains(above[:, :-1], b_reg, floor)
+    return [int(gains.argmax())] if np.isfinite(gains.max()) else None
+
+
+def _best_bins(above: np.ndarray, b_reg: float, floor: float, most: int) -> list[int] | None:
+    """Dynamic programming: the best k bins below an edge extend the best k − 1 below another."""
+    edges = _candidate_edges(above)
+    sums = above[:, edges]
+    gains = np.full((len(edges), len(edges)), -np.inf)  # [j, i]: one bin from edge i to edge j.
+    for j in range(1, len(edges)):
+        gains[j, :j] = _gains(sums[:, :j] - sums[:, j, None], b_reg, floor)
+    best, choices, totals = gains[:, 0], [], [gains[-1, 0]]
+    for _ in range(min(most, len(edges) - 1) - 1):
+        extended = gains + best
+        choices.append(extended.argmax(axis=1))
+        best = extended[np.arange(len(edges)), choices[-1]]
+        totals.append(best[-1])
+    if not np.isfinite(max(totals)):
+        return None
+    cuts, edge = [], len(edges) - 1
+    for choice in reversed(choices[: int(np.argmax(totals))]):
+        edge = choice[edge]
+        cuts.append(int(edges[edge]))
+    return cuts[::-1]
+
+
+def _candidate_edges(above: np.ndarray) -> np.ndarray:
+    """Every distinct value if they are few, else a grid that is finest where signal is purest."""
+    count = above.shape[1]
+    if count <= MOST_EDGES:
+        return np.arange(count)
+    steps = MOST_EDGES // 3
+    grids = [count - np.geomspace(1, count, steps).astype(int), [0, count - 1]]
+    for weight in above[:2]:
+        falling = np.maximum.accumulate(-weight)
+        grids.append(falling.searchsorted(np.linspace(falling[0], 0, steps)))
+    return np.unique(np.clip(np.concatenate(grids), 0, count - 1))
+
+
+def _between(values: np.ndarray, cut: int) -> float:
+    """A short decimal above the value before `cut` and no higher than the value at it."""
+    if cut == 0:
+        return min(0.0, float(values[0]))
+    low, high = float(values[cut - 1]), float(values[cut])
+    middles = (float(f"{low / 2 + high / 2:.{digits}g}") for digits in range(1, 18))
+    return next((middle for middle in middles if low < middle <= high), high)

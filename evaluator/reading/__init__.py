@@ -1,0 +1,71 @@
+"""The one place that knows file formats. Everything else sees a Table or a DataFrame."""
+
+from os import PathLike
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+
+from evaluator.columns import role_of
+from evaluator.errors import InputError, quote
+from evaluator.limits import Limits, table_limits
+from evaluator.reading.delimited import read_delimited
+from evaluator.reading.frames import read_frame
+from evaluator.reading.parquet import read_parquet
+from evaluator.reading.table import Table, Wanted
+from evaluator.reading.unpack import PARQUET, ROOT, Meter, unpack
+from evaluator.reading.values import identifiers, natural
+
+Source = str | PathLike[str] | bytes | pd.DataFrame | pd.Series
+
+__all__ = ["Source", "Table", "open_table", "read_table"]
+
+
+def read_table(source: Source) -> pd.DataFrame:
+    """Any table of events, as users save it. Raises InputError.
+
+    Numbers are parsed correctly rounded, a column that holds `007` stays text, and a saved index
+    with no name is dropped.
+    """
+    if isinstance(source, str | PathLike) and _read(Path(source), len(ROOT)) == ROOT:
+        from evaluator.reading.root import read_root
+
+        return read_root(Path(source))
+    table = open_table(source)
+    columns = {
+        name: identifiers(column) if role_of(name) == "id" else natural(column, table.delimiter)
+        for name, column in table.columns.items()
+    }
+    return pa.table(columns).to_pandas()
+
+
+def open_table(source: Source, wanted: Wanted = None, limits: Limits | None = None) -> Table:
+    """The columns whose roles are `wanted`, or all. Their types are hints, for speed alone."""
+    if isinstance(source, pd.DataFrame | pd.Series):
+        table = read_frame(source, wanted)
+    else:
+        data = source if isinstance(source, bytes) else _read_within(Path(source), limits)
+        limits = limits or table_limits(len(data))
+        data = unpack(data, limits)
+        read = read_parquet if data.startswith(PARQUET) else read_delimited
+        table = read(data, wanted, limits)
+    if table.columns and not len(table):
+        raise InputError("The table has a header and no rows. Write one row for each event.")
+    return table
+
+
+def _read_within(path: Path, limits: Limits | None) -> bytes:
+    if limits is None:
+        return _read(path, -1)
+    if path.is_file():
+        Meter(limits).check_size(path.stat().st_size)
+        return _read(path, -1)
+    return _read(path, limits.size + 1)  # A pipe does not know its size.
+
+
+def _read(path: Path, size: int) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(size)
+    except (FileNotFoundError, IsADirectoryError, NotADirectoryError, PermissionError) as error:
+        raise InputError(f"Cannot read {quote(path.name, 80)}: {error.strerror}.") from None

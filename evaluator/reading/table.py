@@ -1,0 +1,75 @@
+"""Columns as they were read, and the way back from a row to its place in the user's file."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pyarrow as pa
+
+from evaluator.columns import find_column, role_of
+from evaluator.errors import EXAMPLES, InputError, listing, quote
+from evaluator.limits import Limits
+
+# The type expected of each role's column, or None to read every column.
+Wanted = Mapping[str, pa.DataType] | None
+
+SAVED_INDEX = re.compile(r"|Unnamed: \d+|__index_level_\d+__")
+
+
+def row_number(row: int) -> str:
+    return f"row {row + 1}"
+
+
+@dataclass(frozen=True)
+class Table:
+    names: list[str]  # The whole header, including columns that were not read.
+    columns: dict[str, pa.ChunkedArray]
+    place: Callable[[int], str] = row_number
+    delimiter: str = ""
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values()), ()))
+
+    def column(self, role: str) -> pa.ChunkedArray | None:
+        name = find_column(self.columns, role)
+        return None if name is None else self.columns[name]
+
+    def header(self) -> str:
+        return listing([quote(name, 24) for name in self.names], limit=6) or "none"
+
+    def examples(self, role: str, faulty: np.ndarray) -> str:
+        """The first faulty values of a column, each with its line."""
+        column, rows = self.column(role), np.flatnonzero(faulty)
+        assert column is not None
+        shown = []
+        for row in rows[:EXAMPLES].tolist():
+            value = column[row].as_py()
+            text = "empty or NaN" if value in (None, "") else quote(value)
+            shown.append(f"{text} on {self.place(row)}")
+        return listing(shown, len(rows))
+
+
+def choose_columns(names: Sequence[str], wanted: Wanted) -> dict[int, str]:
+    """The position and name of each column to read."""
+    chosen = {
+        position: name
+        for position, name in enumerate(names)
+        if (role_of(name) in wanted if wanted else not SAVED_INDEX.fullmatch(name))
+    }
+    if twice := [quote(name) for name, count in Counter(chosen.values()).items() if count > 1]:
+        raise InputError(f"The header has {listing(twice)} more than once. Keep one of each.")
+    return chosen
+
+
+def named(names: Sequence[str]) -> list[str]:
+    return [name for name in names if not SAVED_INDEX.fullmatch(name)]
+
+
+def check_width(columns: int, limits: Limits) -> None:
+    if columns > limits.columns:
+        raise InputError(
+            f"The table has {columns:,} columns, over the limit of {limits.columns:,}. "
+            + limits.advice
+        )

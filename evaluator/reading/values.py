@@ -1,0 +1,143 @@
+"""From a column of any type to numbers, whole numbers, text or categories.
+
+Each conversion is exact, and says which rows it could not convert.
+"""
+
+from collections.abc import Callable
+from decimal import Decimal
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+
+MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None"]
+NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?|inf|infinity)$"
+THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+# Spellings that no program gives to a number, and so belong to a name: 007, +7 and 0x7.
+NAME_LIKE = r"^(\+|-?0[0-9xX]|-0$)"
+EXACT_BELOW = 2**53
+
+Column = pa.ChunkedArray
+
+
+def text(column: Column) -> Column:
+    """Text without the spaces and quotes around it. A missing value becomes ""."""
+    if not _is_text(column):
+        try:
+            column = column.cast(pa.string())
+        except pa.ArrowException:
+            column = pa.chunked_array([pa.repeat("?", len(column))])
+    return pc.ascii_trim(column.cast(pa.string()).fill_null(""), ' \t"')
+
+
+def numbers(column: Column, delimiter: str = "") -> tuple[np.ndarray, np.ndarray]:
+    """The values, with NaN where there is none, and which rows hold something else."""
+    kind = column.type
+    if kind == pa.float64() or pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        return column.cast(pa.float64(), safe=False).to_numpy(), np.zeros(len(column), dtype=bool)
+    # Narrow floats come this way too, so that 0.9 is 0.9 here as it is in their CSV.
+    words = text(column)
+    try:
+        return words.cast(pa.float64()).to_numpy(), np.zeros(len(column), dtype=bool)
+    except pa.ArrowInvalid:
+        words = _with_decimal_points(pc.utf8_trim_whitespace(words), delimiter)
+    numeric = pc.match_substring_regex(words, NUMBER)
+    values = pc.if_else(numeric, words, "nan").cast(pa.float64()).to_numpy()
+    return values, ~pc.or_(numeric, pc.is_in(words, pa.array(MISSING))).to_numpy()
+
+
+def whole_numbers(column: Column, dtype: type = np.int64) -> tuple[np.ndarray, np.ndarray]:
+    """The values, and which rows hold no whole number that `dtype` can keep exactly."""
+    if not pa.types.is_integer(column.type) and column.type != pa.float64():
+        column = text(column)
+    if column.type != pa.float64() and not column.null_count:
+        try:
+            exact = column.cast(pa.from_numpy_dtype(dtype)).to_numpy()
+            return exact, np.zeros(len(column), dtype=bool)
+        except pa.ArrowInvalid:
+            pass
+    rounded, _ = numbers(column)
+    bounds = np.iinfo(dtype)
+    good = (
+        (np.abs(rounded) < EXACT_BELOW) & (rounded == np.floor(rounded)) & (rounded >= bounds.min)
+    )
+    values: np.ndarray = np.where(good, rounded, 0).astype(dtype)
+    if column.type != pa.float64():  # A float this large has lost its last digits already.
+        large = np.flatnonzero((np.abs(rounded) >= EXACT_BELOW) & (np.abs(rounded) <= 2.0**64))
+        for row, word in zip(large, text(column.take(large)).to_pylist(), strict=True):
+            number = Decimal(word.replace(",", "."))
+            if number == int(number) and bounds.min <= number <= bounds.max:
+                values[row], good[row] = int(number), True
+    return values, ~good
+
+
+def identifiers(column: Column) -> Column:
+    """Ids as 64-bit integers if all of them are, however written, and otherwise as text."""
+    words = column if _is_number(column) else text(column)
+    if _is_number(column) or not _any(words, NAME_LIKE):
+        for dtype in (np.int64, np.uint64):
+            if not whole_numbers(words[:100], dtype)[1].any():
+                values, bad = whole_numbers(words, dtype)
+                if not bad.any():
+                    return pa.chunked_array([values])
+    return text(column)
+
+
+def natural(column: Column, delimiter: str) -> Column:
+    """A column of a text file as the integers, floats, booleans or text that it holds."""
+    if not delimiter or not _is_text(column):
+        return column
+    words = text(column)
+    if _any(words, r"^-?0[0-9xX]"):
+        return words
+    for kind in (pa.int64(), pa.uint64()):
+        try:
+            return words.cast(kind)
+        except pa.ArrowInvalid:
+            pass
+    values, bad = numbers(words, delimiter)
+    if not bad.any() and not (np.isnan(values).all() and _any(words, "NA|None")):
+        return pa.chunked_array([values])
+    if pc.all(pc.is_in(pc.ascii_lower(words), pa.array(["true", "false"]))).as_py():
+        return words.cast(pa.bool_())
+    return words
+
+
+def categories(column: Column) -> tuple[list[str], np.ndarray]:
+    """The distinct texts, and each row's index among them. Trimming may make two alike."""
+    if column.type != pa.string() or column.null_count:
+        column = text(column)
+    encoded = column.dictionary_encode().combine_chunks()
+    distinct = text(pa.chunked_array([encoded.dictionary]))
+    return distinct.to_pylist(), encoded.indices.to_numpy()
+
+
+def codes(column: Column, code_of: Callable[[str], int]) -> np.ndarray:
+    """A small number for each row, worked out once for each distinct text."""
+    distinct, rows = categories(column)
+    return np.array([code_of(word) for word in distinct], dtype=np.int8).take(rows)
+
+
+def _with_decimal_points(words: Column, delimiter: str) -> Column:
+    """Read commas as decimal points, unless they might separate thousands."""
+    commas = pc.match_substring(words, ",")
+    if not pc.any(commas).as_py() or _any(words, r"\."):
+        return words
+    if (
+        delimiter != ";"
+        and pc.all(pc.match_substring_regex(words.filter(commas), THOUSANDS)).as_py()
+    ):
+        return words
+    return pc.replace_substring(words, ",", ".")
+
+
+def _any(words: Column, pattern: str) -> bool:
+    return bool(pc.any(pc.match_substring_regex(words, pattern)).as_py())
+
+
+def _is_text(column: Column) -> bool:
+    return column.type in (pa.string(), pa.large_string())
+
+
+def _is_number(column: Column) -> bool:
+    return pa.types.is_integer(column.type) or pa.types.is_floating(column.type)

@@ -1,0 +1,168 @@
+"""The solution file: each test event's label, weight and use."""
+
+from collections.abc import Callable
+from functools import cached_property
+from typing import TypeVar
+
+import numpy as np
+import pyarrow as pa
+
+from evaluator.columns import ALIASES, label_code, role_of
+from evaluator.errors import ChallengeError, InputError, counted, quote
+from evaluator.ids import Ids
+from evaluator.reading import Source, Table, open_table
+from evaluator.reading.values import categories, codes, numbers
+
+USAGES = ("public", "private", "control", "ignored")
+COLUMNS = {
+    "id": pa.string(),
+    "label": pa.string(),
+    "weight": pa.float64(),
+    "usage": pa.string(),
+    "mass": pa.float64(),
+    "source": pa.string(),
+}
+LARGEST = 1e100
+
+T = TypeVar("T")
+
+
+class Solution:
+    """NumPy arrays in file order. `mass` is NaN where a row has none; `source` may be None."""
+
+    def __init__(self, source: Source) -> None:
+        try:
+            self._read(open_table(source, COLUMNS))
+        except InputError as error:
+            raise ChallengeError(f"Solution: {message}" for message in error.messages) from None
+
+    def _read(self, table: Table) -> None:
+        _check_header(table)
+        faults = Faults()
+        index = faults.attempt(lambda: Ids(table))
+        labels = faults.attempt(lambda: read_labels(table))
+        usage = faults.attempt(lambda: _usage(table))
+        weights = faults.attempt(lambda: read_weights(table))
+        mass = faults.attempt(lambda: read_mass(table))
+        faults.raise_any()
+        self.index, self.labels, self._usage = index, labels, usage
+        self.weights, self.mass = weights, mass
+        self.source_names, self.source_codes = _sources(table)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.index.values
+
+    @cached_property
+    def usage(self) -> np.ndarray:
+        return np.array(USAGES, dtype=object)[self._usage]
+
+    @property
+    def source(self) -> np.ndarray | None:
+        if self.source_codes is None:
+            return None
+        return np.array(self.source_names, dtype=object)[self.source_codes]
+
+    def used_as(self, usage: str) -> np.ndarray:
+        return self._usage == USAGES.index(usage)
+
+    def rows(self, chosen: np.ndarray) -> np.ndarray:
+        """The chosen rows in id order, so that no sum depends on the order of the file."""
+        return self.index.order[chosen[self.index.order]]
+
+
+class Faults:
+    """Gathers what is wrong with several columns, so that one reply can name it all."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def attempt(self, step: Callable[[], T]) -> T:
+        """The step's result, which may be used only after `raise_any`."""
+        try:
+            return step()
+        except InputError as error:
+            self.messages += error.messages
+            return None  # type: ignore[return-value]
+
+    def raise_any(self) -> None:
+        if self.messages:
+            raise InputError(self.messages)
+
+
+def refuse_rows(table: Table, role: str, faulty: np.ndarray, what: str, fix: str) -> None:
+    if faulty.any():
+        rows = counted(np.count_nonzero(faulty), "row")
+        raise InputError(f"{rows} with {what}: {table.examples(role, faulty)}. {fix}")
+
+
+def read_labels(table: Table) -> np.ndarray:
+    labels = codes(table.column("label"), label_code)
+    fix = "Write 1 or s for signal, and 0 or b for background."
+    refuse_rows(table, "label", labels < 0, "an unknown class label", fix)
+    return labels == 1
+
+
+def read_weights(table: Table) -> np.ndarray:
+    column = table.column("weight")
+    if column is None:
+        return np.ones(len(table))
+    weights, _ = numbers(column, table.delimiter)
+    fix = "Give every row a plain number, or leave the column out to weight all rows alike."
+    refuse_rows(table, "weight", ~(np.abs(weights) <= LARGEST), "no usable weight", fix)
+    return weights
+
+
+def read_mass(table: Table) -> np.ndarray:
+    column = table.column("mass")
+    if column is None:
+        return np.broadcast_to(np.nan, len(table))
+    mass, bad = numbers(column, table.delimiter)
+    fix = "Write a plain number, or nothing if the row has no mass."
+    refuse_rows(table, "mass", bad | (np.abs(mass) > LARGEST), "an unreadable mass", fix)
+    return mass
+
+
+def _check_header(table: Table) -> None:
+    roles = set(map(role_of, table.names))
+    faults = [
+        f"There is no {' or '.join(ALIASES[role])} column; the columns are {table.header()}."
+        for role in ("id", "label", "usage")
+        if role not in roles
+    ]
+    # Passing over a column such as "weights" would silently change every score or drop a check.
+    faults += [
+        f"The column {quote(name)} is not one that a solution has. Rename it to {role}, or to "
+        "something unlike it if it should be ignored."
+        for role in ("weight", "mass")
+        for name in table.names
+        if role not in roles and _resembles(name, role)
+    ]
+    if faults:
+        raise InputError(faults)
+
+
+def _resembles(name: str, role: str) -> bool:
+    from difflib import get_close_matches
+
+    return role in name.lower() or bool(get_close_matches(name.lower()[:20], [role], cutoff=0.8))
+
+
+def _usage(table: Table) -> np.ndarray:
+    known = {name: code for code, name in enumerate(USAGES)}
+    usage = codes(table.column("usage"), lambda word: known.get(word.strip().lower(), -1))
+    fix = "Write public, private, control or ignored."
+    refuse_rows(table, "usage", usage < 0, "an unknown usage", fix)
+    return usage
+
+
+def _sources(table: Table) -> tuple[list[str], np.ndarray | None]:
+    column = table.column("source")
+    if column is None:
+        return [], None
+    distinct, rows = categories(column)
+    names, merged = np.unique(np.array(distinct, dtype=object), return_inverse=True)
+    return names.tolist(), merged.astype(np.int32)[rows]
