@@ -1,0 +1,1 @@
+"""The site. Views, API, admin, commands and tasks call services to write and selectors to read."""

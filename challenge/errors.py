@@ -1,0 +1,35 @@
+"""Why a service said no. Each message is written for the person who asked."""
+
+from datetime import datetime
+
+
+class RefusalError(Exception):
+    """The request is understood, and cannot be done as it stands."""
+
+    status = 400
+
+
+class NotAllowedError(RefusalError):
+    status = 403
+
+
+class ConflictError(RefusalError):
+    status = 409
+
+
+class TooLargeError(RefusalError):
+    status = 413
+
+
+class OverQuotaError(RefusalError):
+    status = 429
+
+    def __init__(self, message: str, renews_at: datetime) -> None:
+        super().__init__(message)
+        self.renews_at = renews_at
+
+
+class UnavailableError(RefusalError):
+    """A part of the installation is down. The same request may succeed later."""
+
+    status = 503

@@ -1,0 +1,38 @@
+"""What is stored. Models hold data and derive simple facts; the rules are in the services."""
+
+from challenge.models.accounts import Token
+from challenge.models.challenges import Act, Challenge, DataFile, Guest, Page, Scoring
+from challenge.models.community import Post, Topic, WriteUp
+from challenge.models.reports import Baseline, Figure, Report
+from challenge.models.submissions import Evaluation, Split, Standing, Submission
+from challenge.models.teams import Entrant, Invitation, Membership, Team
+from challenge.models.work import PENDING, Job, Status, Work, Worker
+
+__all__ = [
+    "PENDING",
+    "Act",
+    "Baseline",
+    "Challenge",
+    "DataFile",
+    "Entrant",
+    "Evaluation",
+    "Figure",
+    "Guest",
+    "Invitation",
+    "Job",
+    "Membership",
+    "Page",
+    "Post",
+    "Report",
+    "Scoring",
+    "Split",
+    "Standing",
+    "Status",
+    "Submission",
+    "Team",
+    "Token",
+    "Topic",
+    "Work",
+    "Worker",
+    "WriteUp",
+]

@@ -1,0 +1,127 @@
+from django.contrib.auth.models import User
+from django.db import models
+
+from challenge.models.challenges import Challenge, Scoring
+from challenge.models.teams import Team
+from challenge.models.work import Work
+
+
+class Submission(models.Model):
+    """An uploaded file. Each version of the scoring judges it in an evaluation of its own."""
+
+    LONGEST_DESCRIPTION = 500
+
+    class Kind(models.TextChoices):
+        ENTRY = "entry"  # The only kind that takes a rank.
+        LATE = "late"
+        ORGANISER = "organiser"
+        BASELINE = "baseline"
+
+    challenge = models.ForeignKey(Challenge, models.PROTECT, related_name="submissions")
+    team = models.ForeignKey(Team, models.PROTECT, null=True, related_name="submissions")
+    user = models.ForeignKey(User, models.SET_NULL, null=True, related_name="submissions")
+    kind = models.CharField(max_length=10, choices=Kind)
+    submitted_at = models.DateTimeField(help_text="When the upload was complete.")
+
+    file = models.FileField(help_text="The upload, byte for byte, in a Zstandard frame.")
+    filename = models.CharField(max_length=255)
+    size = models.PositiveBigIntegerField()
+    sha256 = models.CharField(max_length=64)
+    thresholds = models.TextField(blank=True, help_text="Comma-separated; empty for the default.")
+    description = models.CharField(max_length=LONGEST_DESCRIPTION, blank=True)
+
+    is_selected = models.BooleanField(default=False)
+    is_hidden = models.BooleanField(default=False)
+    is_error_waived = models.BooleanField(default=False)
+    rank_before = models.PositiveIntegerField(
+        null=True, help_text="The team's, when it was scored."
+    )
+    rank_after = models.PositiveIntegerField(null=True)
+
+    # Null only inside the transaction that creates the submission; read it through `evaluation`.
+    live_evaluation = models.OneToOneField(
+        "Evaluation", models.SET_NULL, null=True, related_name="+"
+    )
+
+    class Meta:
+        indexes = [
+            models.Index(fields=["team", "submitted_at"]),
+            models.Index(fields=["challenge", "submitted_at"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"Submission {self.pk}"
+
+    def get_absolute_url(self) -> str:
+        return f"{self.challenge.get_absolute_url()}submissions/{self.pk}/"
+
+    @property
+    def evaluation(self) -> "Evaluation":
+        """Its evaluation by the challenge's live scoring."""
+        assert self.live_evaluation is not None
+        return self.live_evaluation
+
+
+class Evaluation(Work):
+    """One scoring's judgement of one submission. It holds private scores: see selectors.results."""
+
+    task = "challenge.tasks.evaluate"
+    queue = "scoring"
+
+    class Origin(models.TextChoices):
+        UPLOAD = "upload"  # The only origin that uses quota.
+        RETRY = "retry"
+        RESCORING = "rescoring"
+
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
+    scoring = models.ForeignKey(Scoring, models.PROTECT, related_name="evaluations")
+    origin = models.CharField(max_length=10, choices=Origin)
+
+    public = models.FloatField(null=True)
+    public_error = models.FloatField(null=True)
+    private = models.FloatField(null=True)
+    private_error = models.FloatField(null=True)
+    checks = models.JSONField(default=dict)
+    notes = models.JSONField(default=list)
+    diagnostics = models.JSONField(default=dict)
+    fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint("submission", "scoring", name="one_evaluation_per_scoring"),
+        ]
+        indexes = [models.Index(fields=["status", "origin", "published_at", "id"])]
+
+    def __str__(self) -> str:
+        return f"submission {self.submission_id} (evaluation {self.pk})"
+
+
+class Split(models.TextChoices):
+    PUBLIC = "public"
+    PRIVATE = "private"
+
+
+class Standing(models.Model):
+    """A team's line on a board, derived from its entries. Private lines exist once unblinded."""
+
+    challenge = models.ForeignKey(
+        Challenge, models.CASCADE, related_name="standings", db_index=False
+    )
+    split = models.CharField(max_length=7, choices=Split)
+    team = models.ForeignKey(Team, models.CASCADE, related_name="standings")
+    submission = models.ForeignKey(Submission, models.CASCADE, related_name="+")
+    score = models.FloatField()
+    error = models.FloatField()
+    submitted_at = models.DateTimeField()
+    entries = models.PositiveIntegerField()
+    last_entry_at = models.DateTimeField()
+
+    class Meta:
+        ordering = ["-score", "submitted_at", "submission_id"]
+        constraints = [models.UniqueConstraint("team", "split", name="one_standing_per_board")]
+        indexes = [
+            models.Index(fields=["challenge", "split", "-score", "submitted_at", "submission"]),
+        ]
+
+    def __str__(self) -> str:
+        return f"{self.team} on the {self.split} board"

@@ -1,0 +1,69 @@
+from typing import ClassVar
+
+from django.db import models
+from django.utils import timezone
+
+from challenge.models.challenges import Challenge
+
+
+class Status(models.TextChoices):
+    QUEUED = "queued"
+    RUNNING = "running"
+    SCORED = "scored"
+    REJECTED = "rejected"
+    INVALID = "invalid"
+    ERROR = "error"
+    DONE = "done"  # How a job ends; an evaluation ends in a verdict.
+
+
+PENDING = (Status.QUEUED, Status.RUNNING)
+
+
+class Work(models.Model):
+    """A row that a worker claims with a lease. The broker's messages only point at these."""
+
+    task: ClassVar[str]
+    queue: ClassVar[str]
+
+    status = models.CharField(max_length=10, choices=Status, default=Status.QUEUED)
+    errors = models.JSONField(default=list)
+    attempts = models.PositiveSmallIntegerField(default=0)
+    lease = models.UUIDField(null=True)
+    lease_ends_at = models.DateTimeField(null=True)
+    queued_at = models.DateTimeField(default=timezone.now)
+    published_at = models.DateTimeField(null=True, help_text="When its last message was sent.")
+    finished_at = models.DateTimeField(null=True)
+
+    class Meta:
+        abstract = True
+
+
+class Job(Work):
+    """Slow work on a challenge. It has its own queue, so that no upload waits behind it."""
+
+    task = "challenge.tasks.run_job"
+    queue = "jobs"
+
+    class Kind(models.TextChoices):
+        BASELINE = "baseline", "Train a baseline"
+        EXPLORE = "explore", "Explore the data"
+        COMPARE = "compare", "Compare the leaders"
+
+    challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="jobs")
+    kind = models.CharField(max_length=10, choices=Kind)
+    arguments = models.JSONField(default=dict)
+    outcome = models.JSONField(default=dict)
+
+    def __str__(self) -> str:
+        return f"job {self.pk} ({self.kind})"
+
+
+class Worker(models.Model):
+    """The last sign of life from a worker or a sweeper."""
+
+    name = models.CharField(max_length=255, unique=True)
+    role = models.CharField(max_length=20)
+    seen_at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.name

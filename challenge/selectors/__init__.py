@@ -1,0 +1,1 @@
+"""Reading. Nothing here writes, and whatever a viewer may not see is left out here."""

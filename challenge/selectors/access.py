@@ -1,0 +1,81 @@
+"""Who is looking, and at which challenges they may look. Outsiders get 404."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+from allauth.account.models import EmailAddress
+from django.contrib.auth.models import AnonymousUser, User
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Lower
+from django.shortcuts import get_object_or_404
+
+from challenge.models import Challenge, Guest, Membership, Team
+
+AnyUser = User | AnonymousUser
+
+
+@dataclass(frozen=True)
+class Viewer:
+    """A person in front of one challenge."""
+
+    user: AnyUser
+    challenge: Challenge
+    is_organiser: bool
+
+    @classmethod
+    def operator(cls, challenge: Challenge) -> Self:
+        """Whoever runs a command on the server, and so sees everything."""
+        return cls(AnonymousUser(), challenge, is_organiser=True)
+
+    def as_participant(self) -> Self:
+        return replace(self, is_organiser=False)
+
+    @cached_property
+    def team(self) -> Team | None:
+        return team_of(self.user, self.challenge)
+
+    @property
+    def may_download_data(self) -> bool:
+        """The data comes with the rules, and not before the opening."""
+        if self.is_organiser:
+            return True
+        return self.team is not None and self.challenge.phase != Challenge.Phase.UPCOMING
+
+
+def viewer_of(user: AnyUser, slug: str) -> Viewer:
+    challenges = visible_challenges(user).select_related("live_scoring")
+    challenge = get_object_or_404(challenges.defer("audit", "live_scoring__spec"), slug=slug)
+    return Viewer(user, challenge, organises(user, challenge))
+
+
+def visible_challenges(user: AnyUser) -> QuerySet[Challenge]:
+    admitted = Q(access=Challenge.Access.OPEN)
+    if not isinstance(user, User):
+        return Challenge.objects.filter(admitted, is_draft=False)
+    if user.is_superuser:
+        return Challenge.objects.all()
+    addresses = EmailAddress.objects.filter(user=user, verified=True).values(lower=Lower("email"))
+    invitations = Guest.objects.filter(Q(user=user) | Q(email__in=addresses))
+    admitted |= Q(pk__in=invitations.values("challenge"))
+    admitted |= Q(pk__in=user.memberships.values("challenge"))
+    organised = Q(pk__in=organised_challenges(user).values("pk"))
+    return Challenge.objects.filter(organised | (admitted & Q(is_draft=False)))
+
+
+def organised_challenges(user: AnyUser) -> QuerySet[Challenge]:
+    if not isinstance(user, User):
+        return Challenge.objects.none()
+    return Challenge.objects.all() if user.is_superuser else user.organised.all()
+
+
+def organises(user: AnyUser, challenge: Challenge) -> bool:
+    return organised_challenges(user).filter(pk=challenge.pk).exists()
+
+
+def team_of(user: AnyUser, challenge: Challenge) -> Team | None:
+    if not isinstance(user, User):
+        return None
+    memberships = Membership.objects.filter(challenge=challenge, user=user)
+    membership = memberships.select_related("team").first()
+    return membership.team if membership else None

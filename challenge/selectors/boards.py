@@ -1,0 +1,177 @@
+"""The leaderboards, as a viewer may see them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any, NotRequired, TypedDict, TypeVar
+
+from django.core.cache import cache
+from django.db.models import Q, QuerySet
+from django.http import Http404
+
+from challenge.models import Job, Split, Standing, Status, Team, WriteUp
+from challenge.selectors.access import Viewer
+from challenge.selectors.ranking import ranked_evaluations
+from challenge.selectors.results import precision_for
+from challenge.text import fold
+
+T = TypeVar("T")
+
+# A team is level with the winner if it wins at least this share of the paired resamples.
+LEVEL_SHARE = 0.05
+
+
+class Line(TypedDict):
+    rank: int
+    team: str
+    team_id: int
+    score: float
+    error: float
+    entries: int
+    last_entry: datetime
+    move: NotRequired[int]
+    level_with_winner: NotRequired[bool | None]
+    has_write_up: NotRequired[bool]
+
+
+class BaselineLine(TypedDict):
+    name: str
+    title: str
+    score: float
+    error: float
+    teams_ahead: int
+
+
+@dataclass(frozen=True)
+class Board:
+    viewer: Viewer
+    split: str = Split.PUBLIC
+
+    def __post_init__(self) -> None:
+        if self.split == Split.PRIVATE and not self.viewer.challenge.is_unblinded:
+            raise Http404("The private board appears at unblinding.")
+
+    def cached(self, name: str, compute: Callable[[], T]) -> T:
+        """A value derived from this board. It is never stale: each change makes a new version."""
+        version = self.viewer.challenge.board_version
+        key = f"board:{version}:{self.split}:{precision_for(self.viewer).is_exact}:{name}"
+        value: Any = cache.get_or_set(key, compute)
+        return value
+
+    def count(self) -> int:
+        return self.cached("count", self._standings().count)
+
+    def lines(self, offset: int = 0, limit: int | None = None) -> list[Line]:
+        standings = self._standings()[offset : None if limit is None else offset + limit]
+        return self._lines(standings, lambda position, _: offset + position + 1)
+
+    def search(self, text: str, limit: int) -> list[Line]:
+        found = self._standings().filter(team__folded_name__contains=fold(text))[:limit]
+        ranks = self._ranks()
+        return self._lines(found, lambda _, team: ranks.get(team, len(ranks) + 1))
+
+    def line_of(self, team: Team) -> Line | None:
+        if (rank := rank_of(team, self.split)) is None:
+            return None
+        return next(iter(self._lines(self._standings().filter(team=team), lambda *_: rank)), None)
+
+    def baselines(self) -> list[BaselineLine]:
+        return self.cached("baselines", self._baselines)
+
+    def records(self) -> list[tuple[datetime, float]]:
+        """Each moment at which the best public score rose, with that score."""
+        return self.cached("records", self._records)
+
+    def _standings(self) -> QuerySet[Standing]:
+        return Standing.objects.filter(challenge=self.viewer.challenge, split=self.split)
+
+    def _ranks(self) -> dict[int, int]:
+        teams = self._standings().values_list("team", flat=True)
+        return self.cached("ranks", lambda: {team: rank for rank, team in enumerate(teams, 1)})
+
+    def _lines(self, standings: QuerySet[Standing], rank: Callable[[int, int], int]) -> list[Line]:
+        precision = precision_for(self.viewer)
+        rows = standings.values_list(
+            "team", "team__name", "score", "error", "entries", "last_entry_at"
+        )
+        lines: list[Line] = [
+            {
+                "rank": rank(position, team),
+                "team": name,
+                "team_id": team,
+                "score": precision.score(score),
+                "error": precision.error(error),
+                "entries": entries,
+                "last_entry": last_entry,
+            }
+            for position, (team, name, score, error, entries, last_entry) in enumerate(rows)
+        ]
+        if self.split == Split.PRIVATE:
+            self._add_final_columns(lines)
+        return lines
+
+    def _add_final_columns(self, lines: list[Line]) -> None:
+        challenge = self.viewer.challenge
+        public_ranks = Board(self.viewer)._ranks()
+        comparison = challenge.jobs.filter(kind=Job.Kind.COMPARE).order_by("pk").last()
+        shares = comparison.outcome if comparison else {}
+        write_ups = WriteUp.objects.filter(team__challenge=challenge, is_hidden=False)
+        published = set(write_ups.values_list("team", flat=True))
+        for line in lines:
+            team = line["team_id"]
+            share = shares.get(str(team))
+            line["move"] = public_ranks.get(team, line["rank"]) - line["rank"]
+            line["level_with_winner"] = None if share is None else share >= LEVEL_SHARE
+            line["has_write_up"] = team in published
+
+    def _baselines(self) -> list[BaselineLine]:
+        precision = precision_for(self.viewer)
+        evaluation = "submission__live_evaluation"
+        rows = (
+            self.viewer.challenge.baselines.filter(
+                is_probe=False,
+                submission__is_hidden=False,
+                submission__live_evaluation__status=Status.SCORED,
+            )
+            .order_by(f"-{evaluation}__{self.split}", "name")
+            .values_list(
+                "name", "title", f"{evaluation}__{self.split}", f"{evaluation}__{self.split}_error"
+            )
+        )
+        return [
+            {
+                "name": name,
+                "title": title,
+                "score": precision.score(score),
+                "error": precision.error(error),
+                "teams_ahead": self._standings().filter(score__gt=score).count(),
+            }
+            for name, title, score, error in rows
+        ]
+
+    def _records(self) -> list[tuple[datetime, float]]:
+        precision = precision_for(self.viewer)
+        history = ranked_evaluations(self.viewer.challenge.scoring).order_by(
+            "submission__submitted_at"
+        )
+        records: list[tuple[datetime, float]] = []
+        for moment, score in history.values_list("submission__submitted_at", "public"):
+            if not records or score > records[-1][1]:
+                records.append((moment, score))
+        return [(moment, precision.score(score)) for moment, score in records]
+
+
+def rank_of(team: Team, split: str = Split.PUBLIC) -> int | None:
+    if (standing := team.standings.filter(split=split).first()) is None:
+        return None
+    tied = Q(score=standing.score)
+    same_moment = Q(submitted_at=standing.submitted_at)
+    ahead = Standing.objects.filter(
+        Q(score__gt=standing.score)
+        | (tied & Q(submitted_at__lt=standing.submitted_at))
+        | (tied & same_moment & Q(submission__lt=standing.submission_id)),
+        challenge=standing.challenge_id,
+        split=standing.split,
+        score__gte=standing.score,
+    )
+    return ahead.count() + 1

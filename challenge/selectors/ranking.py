@@ -1,0 +1,84 @@
+"""Which entry stands for a team, on the public board and on the final one."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+from typing import NamedTuple
+
+from django.db.models import QuerySet
+
+from challenge.models import Challenge, Evaluation, Scoring, Split, Standing, Status, Submission
+
+
+class Entry(NamedTuple):
+    submission_id: int
+    team_id: int
+    submitted_at: datetime
+    is_selected: bool
+    public: float
+    public_error: float
+    private: float
+    private_error: float
+
+    def order(self, split: str) -> tuple[float, datetime, int]:
+        """Best first; the earlier upload wins a tie."""
+        return -getattr(self, split), self.submitted_at, self.submission_id
+
+
+def ranked_evaluations(scoring: Scoring) -> QuerySet[Evaluation]:
+    """The evaluations that compete: scored, on time, not hidden, by a team in good standing."""
+    return Evaluation.objects.filter(
+        scoring=scoring,
+        status=Status.SCORED,
+        submission__kind=Submission.Kind.ENTRY,
+        submission__is_hidden=False,
+        submission__team__disqualified_for="",
+    )
+
+
+def entries_by_team(evaluations: QuerySet[Evaluation]) -> dict[int, list[Entry]]:
+    rows = evaluations.values_list(
+        "submission",
+        "submission__team",
+        "submission__submitted_at",
+        "submission__is_selected",
+        "public",
+        "public_error",
+        "private",
+        "private_error",
+    )
+    teams = defaultdict(list)
+    for entry in map(Entry._make, rows):
+        teams[entry.team_id].append(entry)
+    return teams
+
+
+def final_entries(entries: Iterable[Entry], allowed: int) -> list[Entry]:
+    """A team's picks, topped up with its best public entries."""
+    picks_first = sorted(entries, key=lambda e: (not e.is_selected, e.order(Split.PUBLIC)))
+    return picks_first[:allowed]
+
+
+def compute_standings(
+    challenge: Challenge, teams: dict[int, list[Entry]], split: str
+) -> list[Standing]:
+    """The unsaved lines of those teams on one board, best first."""
+    leaders = []
+    for entries in teams.values():
+        if split == Split.PRIVATE:
+            entries = final_entries(entries, challenge.final_selections)
+        leaders.append(min(entries, key=lambda entry: entry.order(split)))
+    return [
+        Standing(
+            challenge=challenge,
+            split=split,
+            team_id=best.team_id,
+            submission_id=best.submission_id,
+            score=getattr(best, split),
+            error=getattr(best, f"{split}_error"),
+            submitted_at=best.submitted_at,
+            entries=len(teams[best.team_id]),
+            last_entry_at=max(entry.submitted_at for entry in teams[best.team_id]),
+        )
+        for best in sorted(leaders, key=lambda entry: entry.order(split))
+    ]

@@ -1,0 +1,139 @@
+"""What a viewer may see of a submission. Every page, reply and export takes it from here."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.db.models import QuerySet
+
+from challenge.models import PENDING, Status, Submission
+from challenge.selectors.access import Viewer
+
+
+@dataclass(frozen=True)
+class Precision:
+    """Numbers are coarse until unblinding, so that probing the board tells little."""
+
+    is_exact: bool
+
+    def score(self, value: float) -> float:
+        return value if self.is_exact else round(value, 5)
+
+    def error(self, value: float) -> float:
+        return value if self.is_exact else float(f"{value:.2g}")
+
+    def check(self, check: dict[str, Any]) -> dict[str, Any]:
+        if self.is_exact:
+            return check
+        shown = {**check, "value": float(f"{check['value']:.3g}")}
+        if check.get("p_value") is not None:
+            shown["p_value"] = round(check["p_value"], 2)
+        return shown
+
+
+@dataclass(frozen=True)
+class Result:
+    """A submission as one viewer may see it."""
+
+    id: int
+    challenge: str
+    team: str | None
+    submitted_by: str | None
+    submitted_at: datetime
+    kind: str
+    filename: str
+    sha256: str
+    thresholds: list[float]
+    description: str
+    selected: bool
+    hidden: bool
+    rank_before: int | None
+    rank_after: int | None
+    scoring_version: int
+    status: str
+    checks: dict[str, dict[str, Any]]
+    errors: list[str]
+    notes: list[str]
+    scores: dict[str, float]
+    """Those of public, public_error, private and private_error that the viewer may know."""
+
+    @property
+    def is_pending(self) -> bool:
+        return self.status in PENDING
+
+    def to_dict(self) -> dict[str, Any]:
+        fields = {"public": None, "public_error": None, **vars(self), **self.scores}
+        del fields["scores"]
+        return fields
+
+
+def sees_private(viewer: Viewer) -> bool:
+    return viewer.is_organiser or viewer.challenge.is_unblinded
+
+
+def precision_for(viewer: Viewer) -> Precision:
+    return Precision(is_exact=sees_private(viewer))
+
+
+def visible_submissions(viewer: Viewer) -> QuerySet[Submission]:
+    """All of a challenge's submissions for its organisers, and their team's for anyone else."""
+    submissions = (
+        viewer.challenge.submissions.select_related("team", "user", "live_evaluation__scoring")
+        .defer(
+            "live_evaluation__diagnostics",
+            "live_evaluation__scoring__spec",
+            "live_evaluation__scoring__description",
+        )
+        .order_by("-submitted_at", "-pk")
+    )
+    if viewer.is_organiser:
+        return submissions
+    return submissions.filter(team=viewer.team) if viewer.team else submissions.none()
+
+
+def own_submissions(viewer: Viewer) -> QuerySet[Submission]:
+    submissions = visible_submissions(viewer)
+    return submissions.filter(user=viewer.user.pk) if viewer.is_organiser else submissions
+
+
+def result_of(submission: Submission, viewer: Viewer) -> Result:
+    evaluation = submission.evaluation
+    precision = precision_for(viewer)
+    scores = {}
+    if evaluation.status == Status.SCORED or viewer.is_organiser:
+        for split in ("public", "private") if sees_private(viewer) else ("public",):
+            if (score := getattr(evaluation, split)) is not None:
+                scores[split] = precision.score(score)
+                scores[f"{split}_error"] = precision.error(getattr(evaluation, f"{split}_error"))
+    return Result(
+        id=submission.pk,
+        challenge=viewer.challenge.slug,
+        team=submission.team.name if submission.team else None,
+        submitted_by=submission.user.username if submission.user else None,
+        submitted_at=submission.submitted_at,
+        kind=submission.kind,
+        filename=submission.filename,
+        sha256=submission.sha256,
+        thresholds=[float(value) for value in submission.thresholds.split(",") if value],
+        description=submission.description,
+        selected=submission.is_selected,
+        hidden=submission.is_hidden,
+        rank_before=submission.rank_before,
+        rank_after=submission.rank_after,
+        scoring_version=evaluation.scoring.number,
+        status=evaluation.status,
+        checks={name: precision.check(check) for name, check in evaluation.checks.items()},
+        errors=evaluation.errors,
+        notes=evaluation.notes,
+        scores=scores,
+    )
+
+
+def plots_of(submission: Submission, viewer: Viewer) -> dict[str, Any]:
+    """The data of each plot that the viewer may see, by name."""
+    evaluation = submission.evaluation
+    plots = dict(evaluation.diagnostics.get("open", {}))
+    # Yields add up to the score, which a rejected file never shows.
+    if viewer.is_organiser or (sees_private(viewer) and evaluation.status == Status.SCORED):
+        plots |= evaluation.diagnostics.get("sealed", {})
+    return plots

@@ -1,0 +1,59 @@
+"""Doing the slow work that `jobs.request_job` asked for."""
+
+from collections.abc import Callable
+
+from challenge import storage
+from challenge.models import Job, Status
+from challenge.selectors.folders import temporary_folder
+from challenge.services import leases
+from challenge.services.baselines import run_baseline
+from challenge.services.evaluations import judge_for
+from challenge.services.locking import locked
+from challenge.services.reports import save_report
+from challenge.services.standings import mark_boards_changed
+from evaluator.errors import InputError
+
+
+def run_job(job_id: int) -> None:
+    leases.attempt(Job, job_id, _run)
+
+
+def _run(job: Job) -> None:
+    try:
+        _WORK[job.kind](job)
+    except InputError as error:  # Another attempt would meet the same data.
+        leases.finish(job, Status.ERROR, errors=error.messages)
+
+
+def _train_baseline(job: Job) -> None:
+    submission = run_baseline(job.challenge, **job.arguments)
+    leases.finish(job, Status.DONE, outcome={"submission": submission.pk})
+
+
+def _explore(job: Job) -> None:
+    from evaluator.explore import explore  # Imports matplotlib, which scoring does not need.
+
+    with temporary_folder(job.challenge) as folder:
+        document = explore(folder)
+    with locked(job.challenge_id) as challenge:
+        if leases.finish(job, Status.DONE):
+            challenge.data_report = save_report(challenge, document)
+            challenge.save(update_fields=["data_report"])
+
+
+def _compare_leaders(job: Job) -> None:
+    found = job.challenge.submissions.in_bulk(job.arguments["submissions"])
+    leaders = [found[pk] for pk in job.arguments["submissions"]]
+    files = ((storage.read_compressed(str(s.file)), s.thresholds) for s in leaders)
+    shares = judge_for(job.arguments["scoring"]).compare(files)
+    by_team = {str(s.team_id): share for s, share in zip(leaders, shares, strict=True)}
+    with locked(job.challenge_id) as challenge:
+        leases.finish(job, Status.DONE, outcome=by_team)
+        mark_boards_changed(challenge)
+
+
+_WORK: dict[str, Callable[[Job], None]] = {
+    Job.Kind.BASELINE: _train_baseline,
+    Job.Kind.EXPLORE: _explore,
+    Job.Kind.COMPARE: _compare_leaders,
+}

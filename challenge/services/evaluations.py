@@ -1,0 +1,80 @@
+"""Judging a stored file, and putting the verdict on the board in the same transaction."""
+
+import logging
+import time
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+import evaluator
+from challenge import storage
+from challenge.models import PENDING, Challenge, Evaluation, Scoring, Status, Submission
+from challenge.selectors.boards import rank_of
+from challenge.services import leases, sweeper
+from challenge.services.locking import locked
+from challenge.services.standings import mark_boards_changed, refresh_standings
+from evaluator.result import Result
+from evaluator.spec import Spec
+
+if TYPE_CHECKING:
+    from evaluator.scoring import Challenge as Judge
+
+logger = logging.getLogger(__name__)
+
+
+def evaluate(evaluation_id: int) -> None:
+    leases.attempt(Evaluation, evaluation_id, _judge)
+
+
+def evaluate_here(submission: Submission) -> None:
+    """For commands: see a submission judged, whether or not any worker is running."""
+    evaluation = Evaluation.objects.filter(pk=submission.live_evaluation_id)
+    evaluate(submission.evaluation.pk)
+    while evaluation.filter(status__in=PENDING).exists():
+        time.sleep(0.1)
+        sweeper.reclaim(Evaluation)
+        evaluate(submission.evaluation.pk)
+
+
+def judge_for(scoring_id: int) -> "Judge":
+    return _load(Scoring.objects.values_list("solution", flat=True).get(pk=scoring_id), scoring_id)
+
+
+@lru_cache(maxsize=4)
+def _load(solution: str, scoring_id: int) -> "Judge":
+    spec = Spec.from_dict(Scoring.objects.get(pk=scoring_id).spec)
+    return evaluator.Challenge(spec, storage.read(solution))
+
+
+def _judge(evaluation: Evaluation) -> None:
+    submission = evaluation.submission
+    judge = judge_for(evaluation.scoring_id)
+    result = judge.diagnose(storage.read_compressed(str(submission.file)), submission.thresholds)
+    with locked(submission.challenge_id) as challenge:
+        if not _store(evaluation, result):
+            logger.warning("Dropped a result for %s: its lease had run out", evaluation)
+            return
+        if result.status == Status.SCORED and evaluation.scoring_id == challenge.live_scoring_id:
+            _place(submission, challenge)
+    logger.info("Judged %s: %s", evaluation, result.status)
+    if evaluation.origin == Evaluation.Origin.RESCORING:
+        sweeper.feed_rescoring()
+
+
+def _store(evaluation: Evaluation, result: Result) -> bool:
+    return leases.finish(
+        evaluation,
+        **result.to_dict(),
+        diagnostics=result.diagnostics,
+        fingerprint=result.fingerprint,
+    )
+
+
+def _place(submission: Submission, challenge: Challenge) -> None:
+    if submission.kind == Submission.Kind.BASELINE:
+        mark_boards_changed(challenge)
+    elif submission.kind == Submission.Kind.ENTRY:
+        team = challenge.teams.get(submissions=submission)  # It may have merged meanwhile.
+        submission.rank_before = rank_of(team)
+        refresh_standings(challenge, team)
+        submission.rank_after = rank_of(team)
+        submission.save(update_fields=["rank_before", "rank_after"])

@@ -1,0 +1,97 @@
+"""Claiming work, so that it is finished exactly once however many workers try."""
+
+import logging
+import threading
+import uuid
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from datetime import datetime, timedelta
+from typing import Any, TypeVar
+
+from django.conf import settings
+from django.db import InterfaceError, OperationalError, connection
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from challenge.errors import UnavailableError
+from challenge.models import Status, Work
+
+logger = logging.getLogger(__name__)
+
+W = TypeVar("W", bound=Work)
+
+DATABASE_DOWN = (OperationalError, InterfaceError)
+
+
+def attempt(model: type[W], pk: int, work: Callable[[W], None]) -> None:
+    """Claim a queued row and call `work`, which ends it with `finish`. Otherwise do nothing."""
+    claimed = _claim(model, pk)
+    if claimed is None:
+        return
+    try:
+        with _renewing(claimed):
+            work(claimed)
+    except (UnavailableError, *DATABASE_DOWN) as outage:
+        logger.warning("Handing back %s during an outage: %r", claimed, outage)
+        _hand_back(claimed, attempts=F("attempts") - 1)  # An outage is not the file's fault.
+    except (KeyboardInterrupt, SystemExit):
+        _hand_back(claimed, attempts=F("attempts") - 1)
+        raise
+    except Exception:
+        logger.exception("Attempt %d at %s failed", claimed.attempts, claimed)
+        _hand_back(claimed)
+
+
+def finish(work: Work, status: str, **outcome: Any) -> bool:
+    """Store an outcome, unless the lease has passed to someone else."""
+    ended = {"lease": None, "lease_ends_at": None, "finished_at": timezone.now()}
+    return bool(_held(work).update(status=status, **ended, **outcome))
+
+
+def requeue(rows: QuerySet[Any], **changes: Any) -> int:
+    """Put rows back in the queue, where the sweeper finds them."""
+    waiting = {"lease": None, "lease_ends_at": None, "published_at": None, "finished_at": None}
+    return rows.update(status=Status.QUEUED, **waiting, **changes)
+
+
+def _claim(model: type[W], pk: int) -> W | None:
+    lease = uuid.uuid4()
+    row = model._default_manager.filter(pk=pk)
+    claimable = row.filter(status=Status.QUEUED, attempts__lt=settings.SIDEBAND_MAX_ATTEMPTS)
+    won = claimable.update(
+        status=Status.RUNNING, lease=lease, lease_ends_at=_lease_end(), attempts=F("attempts") + 1
+    )
+    return row.filter(lease=lease).first() if won else None
+
+
+def _held(work: Work) -> QuerySet[Any]:
+    return type(work)._default_manager.filter(pk=work.pk, status=Status.RUNNING, lease=work.lease)
+
+
+def _hand_back(work: Work, **changes: Any) -> None:
+    with suppress(*DATABASE_DOWN):  # Then the lease runs out instead.
+        if not connection.in_atomic_block:
+            connection.close_if_unusable_or_obsolete()
+        requeue(_held(work), **changes)
+
+
+def _lease_end() -> datetime:
+    return timezone.now() + timedelta(seconds=settings.SIDEBAND_LEASE_SECONDS)
+
+
+@contextmanager
+def _renewing(work: Work) -> Iterator[None]:
+    """Leases are short so that a death is noticed soon, and last for as long as we live."""
+    done = threading.Event()
+
+    def renew() -> None:
+        while not done.wait(settings.SIDEBAND_LEASE_SECONDS / 3):
+            with suppress(*DATABASE_DOWN):
+                _held(work).update(lease_ends_at=_lease_end())
+            connection.close()
+
+    threading.Thread(target=renew, name="lease", daemon=True).start()
+    try:
+        yield
+    finally:
+        done.set()

@@ -1,0 +1,105 @@
+"""A challenge's life: draft, open, closed, unblinded, final."""
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.utils import timezone
+
+from challenge.errors import ConflictError
+from challenge.models import PENDING, Challenge, Status, Submission
+from challenge.services.locking import locked
+from challenge.services.log import record_act
+from challenge.services.standings import refresh_standings
+
+
+def publish(challenge: Challenge, by: User | None, override: str = "") -> Challenge:
+    """Take a challenge out of the drafts. `override` is the reason to do so despite a leak."""
+    with locked(challenge.pk) as challenge:
+        leaks, override = challenge.audit.get("leaks"), override.strip()
+        if leaks and not override:
+            raise ConflictError("The audit found a leak. Fix it, or override it with a reason.")
+        challenge.is_draft = False
+        challenge.published_at = challenge.published_at or timezone.now()
+        challenge.save()
+        summary = "Opened the challenge" + (", overriding the audit" if leaks else "")
+        record_act(challenge, by, summary, override)
+        return challenge
+
+
+def withdraw(challenge: Challenge, by: User | None) -> Challenge:
+    with locked(challenge.pk) as challenge:
+        challenge.is_draft = True
+        challenge.save()
+        record_act(challenge, by, "Made the challenge a draft again")
+        return challenge
+
+
+def close(challenge: Challenge, by: User | None) -> Challenge:
+    """Move the deadline to now. The grace period still follows it."""
+    with locked(challenge.pk) as challenge:
+        now = timezone.now()
+        if challenge.phase != Challenge.Phase.OPEN or (challenge.closes and challenge.closes < now):
+            raise ConflictError("Only an open challenge can be closed.")
+        was = f"{challenge.closes:%Y-%m-%d %H:%M} UTC" if challenge.closes else "not set"
+        challenge.closes = now
+        challenge.merge_deadline = challenge.merge_deadline and min(challenge.merge_deadline, now)
+        challenge.save()
+        record_act(challenge, by, f"Closed the challenge (the deadline was {was})")
+        return challenge
+
+
+def unblind(challenge: Challenge, by: User | None) -> Challenge:
+    """Reveal the private scores. This is the one act that cannot be undone."""
+    with locked(challenge.pk) as challenge:
+        if challenge.phase != Challenge.Phase.CLOSED:
+            raise ConflictError("Unblinding comes once, after the close and its grace period.")
+        _require_settled(challenge)
+        challenge.unblinded_at = timezone.now()
+        challenge.save()
+        refresh_standings(challenge)
+        record_act(challenge, by, "Unblinded the private scores")
+        return challenge
+
+
+def finalise(challenge: Challenge, by: User | None) -> Challenge:
+    with locked(challenge.pk) as challenge:
+        if challenge.phase != Challenge.Phase.PROVISIONAL:
+            raise ConflictError("Only provisional standings can be finalised.")
+        _require_settled(challenge)
+        challenge.finalised_at = timezone.now()
+        challenge.save()
+        record_act(challenge, by, "Finalised the standings")
+        return challenge
+
+
+def unfinalise(challenge: Challenge, by: User | None, reason: str) -> Challenge:
+    with locked(challenge.pk) as challenge:
+        if not challenge.finalised_at:
+            raise ConflictError("The standings are not final.")
+        challenge.finalised_at = None
+        challenge.save()
+        record_act(challenge, by, "Made the standings provisional again", reason)
+        return challenge
+
+
+def require_not_final(challenge: Challenge) -> None:
+    if challenge.finalised_at:
+        raise ConflictError("The standings are final. Make them provisional again to change them.")
+
+
+def unsettled_entries(challenge: Challenge) -> QuerySet[Submission]:
+    """On-time entries that still have no verdict."""
+    return challenge.submissions.filter(
+        Q(live_evaluation__status__in=PENDING)
+        | Q(live_evaluation__status=Status.ERROR, is_error_waived=False),
+        kind=Submission.Kind.ENTRY,
+    )
+
+
+def _require_settled(challenge: Challenge) -> None:
+    if challenge.proposed_scoring_id:
+        raise ConflictError("A new scoring is proposed. Switch to it or discard it first.")
+    if unsettled := unsettled_entries(challenge).count():
+        raise ConflictError(
+            f"On-time entries without a verdict: {unsettled}. Wait for those in the queue, "
+            "and retry or waive those that ended in an error."
+        )

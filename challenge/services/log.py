@@ -1,0 +1,16 @@
+"""The log of organisers' acts."""
+
+from django.contrib.auth.models import User
+
+from challenge.models import Act, Challenge
+from challenge.text import printable
+
+
+def record_act(challenge: Challenge, by: User | None, summary: str, reason: str = "") -> None:
+    """`by` is None for a command run on the server."""
+    Act.objects.create(
+        challenge=challenge,
+        actor=by.username if by else "(command line)",
+        summary=printable(summary),
+        reason=printable(reason),
+    )

@@ -1,0 +1,39 @@
+"""Keeping the stored boards true. Call these in the locked transaction that made the change."""
+
+import uuid
+
+from challenge.models import Challenge, Job, Split, Standing, Team
+from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
+from challenge.services.jobs import request_job
+
+LEADERS_COMPARED = 20
+
+
+def refresh_standings(challenge: Challenge, team: Team | None = None) -> None:
+    """Derive one team's lines, or every team's, from the evaluations."""
+    evaluations, stale = ranked_evaluations(challenge.scoring), challenge.standings.all()
+    if team:
+        evaluations, stale = evaluations.filter(submission__team=team), team.standings.all()
+    stale.delete()
+    entries = entries_by_team(evaluations)
+    for split in Split if challenge.is_unblinded else [Split.PUBLIC]:
+        Standing.objects.bulk_create(compute_standings(challenge, entries, split))
+    if challenge.is_unblinded:
+        _compare_leaders_once(challenge)
+    mark_boards_changed(challenge)
+
+
+def mark_boards_changed(challenge: Challenge) -> None:
+    challenge.board_version = uuid.uuid4()
+    challenge.save(update_fields=["board_version"])
+
+
+def _compare_leaders_once(challenge: Challenge) -> None:
+    leaders = challenge.standings.filter(split=Split.PRIVATE)[:LEADERS_COMPARED]
+    wanted = {
+        "scoring": challenge.live_scoring_id,
+        "submissions": list(leaders.values_list("submission", flat=True)),
+    }
+    latest = challenge.jobs.filter(kind=Job.Kind.COMPARE).order_by("pk").last()
+    if wanted["submissions"] and (latest is None or latest.arguments != wanted):
+        request_job(challenge, Job.Kind.COMPARE, **wanted)

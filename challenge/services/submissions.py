@@ -1,0 +1,173 @@
+"""Accepting a file. The form, the API and the baselines all come through `submit`."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.core.files import File
+from django.utils import timezone
+
+from challenge import storage
+from challenge.errors import NotAllowedError, OverQuotaError, RefusalError, TooLargeError
+from challenge.models import Challenge, Evaluation, Status, Submission
+from challenge.selectors.access import Viewer, team_of
+from challenge.selectors.quota import daily_quota
+from challenge.services import broker
+from challenge.services.locking import locked
+from challenge.text import one_line
+from evaluator.errors import InputError
+from evaluator.limits import in_mib, upload_limit
+from evaluator.thresholds import format_thresholds, parse_thresholds
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Receipt:
+    submission: Submission
+    is_new: bool
+    """False if the same file had been sent before, and this is that submission."""
+
+
+def submit(
+    sender: Viewer,
+    upload: File,
+    *,
+    received_at: datetime,
+    thresholds: str = "",
+    description: str = "",
+    on_accept: Callable[[Submission], None] | None = None,
+) -> Receipt:
+    """Store the file, commit its row, and only then tell a worker.
+
+    `received_at` decides the deadline, the day's quota and ties. `on_accept` runs in the
+    transaction that creates the row.
+    """
+    submission = _describe(sender, upload, received_at, thresholds, description)
+    # A first look, so that a refused file is never stored. Only the look under the lock counts.
+    if earlier := _admit(submission, sender, sender.challenge):
+        return Receipt(earlier, is_new=False)
+
+    upload.seek(0)
+    stored = storage.store_compressed("submissions", upload, upload.size)
+    submission.file = stored
+    try:
+        with locked(sender.challenge.pk) as challenge:
+            earlier = _admit(submission, sender, challenge)
+            if not earlier:
+                _enqueue(submission, challenge)
+                if on_accept:
+                    on_accept(submission)
+    except RefusalError:  # After any other error the commit may have happened, so the file stays.
+        storage.discard(stored)
+        raise
+    if earlier:
+        storage.discard(stored)
+        return Receipt(earlier, is_new=False)
+    logger.info("Accepted submission %d", submission.pk)
+    return Receipt(submission, is_new=True)
+
+
+def size_limit(challenge: Challenge) -> int:
+    return upload_limit(challenge.scoring.description["rows"]["total"])
+
+
+def _describe(
+    sender: Viewer, upload: File, received_at: datetime, thresholds: str, description: str
+) -> Submission:
+    if upload.size > (limit := size_limit(sender.challenge)):
+        raise TooLargeError(
+            f"The file has {in_mib(upload.size)}, and this challenge takes up to {in_mib(limit)}. "
+            "Send only the id and the prediction of each test event."
+        )
+    try:
+        numbers = parse_thresholds(thresholds)
+    except InputError as error:
+        raise RefusalError(str(error)) from error
+    digest = hashlib.sha256()
+    for chunk in upload.chunks(1 << 20):
+        digest.update(chunk)
+    return Submission(
+        challenge=sender.challenge,
+        user=sender.user if isinstance(sender.user, User) else None,
+        submitted_at=received_at,
+        filename=one_line((upload.name or "")[-200:], what="file name", longest=255) or "upload",
+        size=upload.size,
+        sha256=digest.hexdigest(),
+        thresholds=format_thresholds(numbers or ()),
+        description=one_line(
+            description, what="description", longest=Submission.LONGEST_DESCRIPTION
+        ),
+    )
+
+
+def _admit(submission: Submission, sender: Viewer, challenge: Challenge) -> Submission | None:
+    """Give the submission its team and kind, or refuse it. Return its earlier twin, if any."""
+    if sender.is_organiser:
+        if submission.user is None:
+            submission.kind = Submission.Kind.BASELINE
+            return None
+        submission.kind = Submission.Kind.ORGANISER
+        return _twin(submission, challenge, user=submission.user, team=None)
+
+    team = submission.team = team_of(sender.user, challenge)
+    if team is None:
+        raise NotAllowedError("Join the challenge and accept its rules before you submit.")
+    if team.disqualified_for:
+        raise NotAllowedError(f"Your team is disqualified: {team.disqualified_for}")
+    # Before the deadline and the quota, so that retrying after a lost reply is always safe.
+    if twin := _twin(submission, challenge, team=team):
+        return twin
+    submission.kind = kind_at(challenge, submission.submitted_at)
+    quota = daily_quota(challenge, team, submission.submitted_at)
+    if not quota.left:
+        raise OverQuotaError(
+            f"Your team has used today's submissions ({quota.limit} a day). "
+            "The slots return at 00:00 UTC.",
+            quota.renews_at,
+        )
+    return None
+
+
+def kind_at(challenge: Challenge, moment: datetime) -> Submission.Kind:
+    """What a team's upload counts as at that moment. Refuses if none is taken."""
+    match challenge.phase_at(moment):
+        case Challenge.Phase.OPEN:
+            return Submission.Kind.ENTRY
+        case Challenge.Phase.PROVISIONAL | Challenge.Phase.FINAL:
+            return Submission.Kind.LATE
+        case Challenge.Phase.CLOSED:
+            raise NotAllowedError(
+                "The challenge has closed. Late submissions are taken once the results are out."
+            )
+    raise NotAllowedError("The challenge has not opened yet.")
+
+
+def _twin(submission: Submission, challenge: Challenge, **sender: Any) -> Submission | None:
+    twins = challenge.submissions.filter(
+        **sender,
+        sha256=submission.sha256,
+        thresholds=submission.thresholds,
+        live_evaluation__scoring=challenge.live_scoring_id,
+        live_evaluation__origin__in=[Evaluation.Origin.UPLOAD, Evaluation.Origin.RETRY],
+    )
+    return twins.exclude(live_evaluation__status=Status.ERROR).order_by("pk").first()
+
+
+def _enqueue(submission: Submission, challenge: Challenge) -> None:
+    submission.save()
+    submission.live_evaluation = submission.evaluations.create(
+        scoring_id=challenge.live_scoring_id,
+        origin=Evaluation.Origin.UPLOAD,
+        published_at=timezone.now(),
+    )
+    submission.save(update_fields=["live_evaluation"])
+    if challenge.proposed_scoring_id:
+        submission.evaluations.create(
+            scoring_id=challenge.proposed_scoring_id, origin=Evaluation.Origin.RESCORING
+        )
+    broker.publish_on_commit(submission.live_evaluation)

@@ -1,0 +1,20 @@
+"""Issuing API tokens."""
+
+import secrets
+
+from django.contrib.auth.models import User
+
+from challenge.selectors.tokens import token_hash
+from challenge.text import one_line
+
+
+def issue_token(user: User, name: str) -> str:
+    """Return a new token. It cannot be read back later."""
+    secret = f"sb_{secrets.token_urlsafe(32)}"
+    name = one_line(name, what="token's name", longest=80) or "Unnamed"
+    user.tokens.create(name=name, sha256=token_hash(secret), ending=secret[-4:])
+    return secret
+
+
+def revoke_token(user: User, token_id: int) -> None:
+    user.tokens.filter(pk=token_id).delete()

@@ -1,0 +1,14 @@
+"""What workers run. Each task takes a primary key, and does nothing unless it can claim the row."""
+
+from challenge.celery import app
+from challenge.services import background, evaluations
+
+
+@app.task
+def evaluate(evaluation_id: int) -> None:
+    evaluations.evaluate(evaluation_id)
+
+
+@app.task
+def run_job(job_id: int) -> None:
+    background.run_job(job_id)
