@@ -1,0 +1,46 @@
+"""The quick classifier with which the organiser's tools measure what features can tell."""
+
+import numpy as np
+from scipy.stats import rankdata
+from sklearn.ensemble import HistGradientBoostingClassifier
+from threadpoolctl import threadpool_limits
+
+
+def sample(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, in an order that is random but the same every time."""
+    return np.random.default_rng(0).choice(rows, min(most, len(rows)), replace=False)
+
+
+def roc_auc(scores: np.ndarray, labels: np.ndarray) -> float:
+    """The chance that a true row scores above a false one, with ties counting half."""
+    positives = int(labels.sum())
+    ranks = rankdata(scores)[labels].sum() - positives * (positives + 1) / 2
+    return float(ranks / (positives * (len(labels) - positives)))
+
+
+def auc_error(labels: np.ndarray) -> float:
+    """The standard deviation of `roc_auc` for scores that know nothing of the labels."""
+    positives = int(labels.sum())
+    return float(np.sqrt((len(labels) + 1) / (12 * positives * (len(labels) - positives))))
+
+
+def classify(
+    X: np.ndarray, labels: np.ndarray, unseen: np.ndarray, weights: np.ndarray | None = None
+) -> np.ndarray:
+    """Fit small boosted trees, and score the rows of `unseen`."""
+    usable = ~np.isnan(X).all(axis=0)
+    if not usable.any():
+        return np.zeros(len(unseen))
+    model = HistGradientBoostingClassifier(
+        max_iter=30,
+        learning_rate=0.3,
+        max_leaf_nodes=12,
+        max_bins=63,
+        l2_regularization=1.0,
+        early_stopping=False,
+        random_state=0,
+    )
+    # Threads gain little on so small a fit, and cost a hundredfold on a busy machine.
+    with threadpool_limits(1):
+        model.fit(X[:, usable], labels, sample_weight=weights)
+        return model.decision_function(unseen[:, usable])

@@ -1,0 +1,138 @@
+"""From labelled events to a challenge folder."""
+
+import hashlib
+import json
+import secrets
+from dataclasses import asdict
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from evaluator.features import MISSING, originals, row_hashes
+from evaluator.prepare.events import Events, Table, gather, read_events
+from evaluator.prepare.options import Columns, Options
+from evaluator.prepare.output import new_folder, require_free, write_table, write_text
+from evaluator.prepare.pages import starter_pages
+from evaluator.prepare.protect import cost, protect
+from evaluator.prepare.settings import fair_spec, requested_spec
+from evaluator.prepare.split import PARTS, TEST, TRAINING, split
+from evaluator.prepare.summary import Summary
+from evaluator.scoring import Challenge
+from evaluator.spec import Spec
+from evaluator.weights import scale_to_yields
+
+__all__ = ["Columns", "Events", "Options", "Summary", "prepare", "read_events"]
+
+# The roles that each published file shows beside the id and the features.
+SHOWN = {
+    "training": ["label", "weight", "mass", "source"],
+    "check_correlation": ["mass"],
+    "check_agreement": ["label", "weight"],
+}
+SCORED = ["label", "weight", "usage", "mass", "source"]
+ORIGIN = ["id", "usage", "sample", "row", "original_id"]
+
+
+def prepare(events: Events, out: Path, options: Options) -> Summary:
+    """Write a folder that loads, or raise InputError and write nothing."""
+    require_free(out)
+    requested_spec(options)
+    table = gather(events, options)
+    notes = list(table.notes)
+    seed = secrets.randbits(128) if options.seed is None else options.seed
+    hashes = row_hashes(table.features)
+    # With the events themselves mixed in, guessing a seed such as 1 does not undo the shuffle.
+    digest = int.from_bytes(hashlib.sha256(hashes.tobytes()).digest())
+    splitting, shuffling, smearing = np.random.default_rng([seed, digest]).spawn(3)
+
+    original = originals(table.features, hashes)
+    if copies := int((original != np.arange(len(original))).sum()):
+        notes.append(f"{copies:,} rows repeat an earlier row, and went to the same part as it.")
+    parts = split(table, original, options, splitting)
+    roles = _shuffled(table.roles, parts, shuffling)
+    solution = _only(roles[roles["file"] == "test"], ["id", *SCORED])
+    spec = fair_spec(options, solution, table.yields, notes)
+    Challenge(spec, solution)
+
+    features, paid = table.features, None
+    if options.smear or options.shift:
+        features = protect(features, options, smearing)
+        labels, scored = table.roles["label"].to_numpy(), np.isin(parts, TEST[:2])
+        paid = cost(table.features, features, labels, parts == TRAINING, scored)
+    published = _published(features, roles, spec)
+    sizes = {name: len(rows) for name, rows in published.items()}
+    pages = starter_pages(sizes, features.shape[1], _remarks(table, spec, options))
+
+    with new_folder(out) as folder:
+        write_text(spec.to_toml(), folder / "challenge.toml")
+        write_table(solution, folder / "solution.csv.gz")
+        for name, rows in published.items():
+            write_table(rows, folder / "data" / f"{name}.csv.gz")
+        for name, text in (pages | dict(options.pages)).items():
+            write_text(text, folder / "pages" / f"{name}.md")
+        write_table(_only(roles, ORIGIN), folder / "organiser" / "origins.csv.gz")
+        write_text(_record(options, seed), folder / "organiser" / "preparation.json")
+
+    counts = np.bincount(2 * parts + table.roles["label"], minlength=2 * len(PARTS)).reshape(-1, 2)
+    by_part = {part: (b, s) for part, (b, s) in zip(PARTS, counts.tolist(), strict=True) if b + s}
+    return Summary(spec, list(features), by_part, table.yields, notes, paid)
+
+
+def _shuffled(roles: pd.DataFrame, parts: np.ndarray, rng: np.random.Generator) -> pd.DataFrame:
+    """File by file in random order, and then numbered. The index still leads to the features."""
+    files = np.minimum(parts, TEST[0])
+    order = rng.permutation(len(parts))
+    order = order[np.argsort(files[order], kind="stable")]
+    named = roles.assign(
+        label=roles["label"].astype(np.int8),
+        usage=pd.Index(PARTS)[parts],
+        file=pd.Index([*SHOWN, "test"])[files],
+    )
+    return named.iloc[order].assign(id=np.arange(1, len(order) + 1))
+
+
+def _only(table: pd.DataFrame, names: list[str]) -> pd.DataFrame:
+    return table[[name for name in names if name in table]]
+
+
+def _published(features: pd.DataFrame, roles: pd.DataFrame, spec: Spec) -> dict[str, pd.DataFrame]:
+    def file(name: str) -> pd.DataFrame:
+        rows = roles[roles["file"] == name]
+        columns = [rows[["id"]], features.loc[rows.index], _only(rows, SHOWN.get(name, []))]
+        return pd.concat(columns, axis=1)
+
+    training, test = file("training"), file("test")
+    yields = spec.metric.background_yield, spec.metric.signal_yield
+    labels, weights = training["label"].to_numpy(), training["weight"].to_numpy()
+    tables = {
+        "training": training.assign(weight=scale_to_yields(labels, weights, yields)),
+        "test": test,
+        "sample_submission": test[["id"]].assign(prediction=0.5),
+        "check_correlation": file("check_correlation"),
+        "check_agreement": file("check_agreement"),
+    }
+    return {name: table for name, table in tables.items() if len(table)}
+
+
+def _remarks(table: Table, spec: Spec, options: Options) -> list[str]:
+    remarks = {
+        "A value of −999 marks a quantity that the event does not have.": (
+            table.features.select_dtypes("number").eq(MISSING).any(axis=None)
+        ),
+        "The training weights of each class sum to its yield.": spec.metric.needs_yields,
+        "Some test events belong to the control channel. They are checked, and not scored.": (
+            table.roles["control"].any()
+        ),
+        "Some features were altered, so these files are unfit for a physics analysis.": (
+            options.smear or options.shift
+        ),
+    }
+    return [text for text, applies in remarks.items() if applies]
+
+
+def _record(options: Options, seed: int) -> str:
+    """The options, with the seed that was used, so that the organiser can make the folder again."""
+    record = asdict(options) | {"seed": seed}
+    del record["pages"]
+    return json.dumps(record, indent=2, ensure_ascii=False, default=str) + "\n"

@@ -1,0 +1,95 @@
+"""Smearing and shifting features, so that the published files are no use for an analysis."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from evaluator.errors import InputError
+from evaluator.features import is_numeric, matrix, measured, precision
+from evaluator.learning import classify, roc_auc, sample
+from evaluator.prepare.names import matching_columns
+from evaluator.prepare.options import Options
+
+COST_ROWS = 20_000
+
+
+@dataclass(frozen=True)
+class Cost:
+    """A quick classifier's ROC AUC on the test events, without and with the protection."""
+
+    before: float
+    after: float
+
+
+def protect(features: pd.DataFrame, options: Options, rng: np.random.Generator) -> pd.DataFrame:
+    """The features after each smear and shift. It is not given the labels, so cannot leak them."""
+    changes: dict[str, np.ndarray] = {}
+    for option, rules in [("--smear", options.smear), ("--shift", options.shift)]:
+        for rule in rules:
+            names, amount, relative = _parse(option, rule, features)
+            for name in names:
+                size = amount * measured(features[name]) / 100 if relative else amount
+                draw = rng.standard_normal if option == "--smear" else np.ones
+                changes[name] = changes.get(name, 0) + size * draw(len(features))
+    protected = features.copy(deep=False)
+    for name, change in changes.items():
+        protected[name] = _changed(features[name], change)
+    return protected
+
+
+def _parse(option: str, rule: str, features: pd.DataFrame) -> tuple[list[str], float, bool]:
+    pattern, _, text = (part.strip() for part in rule.rpartition("="))
+    try:
+        amount = float(text.removesuffix("%"))
+    except ValueError:
+        amount = math.nan
+    if not pattern or not math.isfinite(amount):
+        raise InputError(
+            f"{option} {rule[:80]!r} cannot be read. Write FEATURE=AMOUNT, with the amount in the "
+            "feature's units (pt=0.5) or as a share of each value (pt=2%)."
+        )
+    names = matching_columns(pattern, features.columns, option)
+    if numeric := [name for name in names if is_numeric(features[name])]:
+        return numeric, amount, text.endswith("%")
+    raise InputError(f"{option} needs numbers, and {names[0]!r} holds text.")
+
+
+def _changed(column: pd.Series, change: np.ndarray) -> pd.Series:
+    values = measured(column)
+    known = ~np.isnan(values)
+    changed = values + change
+    # Keep the column's precision: new last digits would spell out a shift.
+    if (places := precision(values)) is not None:
+        changed = changed.round(places)
+    if np.array_equal(changed, values, equal_nan=True):
+        raise InputError(
+            f"The smear or shift changes no value of {column.name!r}, at the precision that it "
+            "has. Give a larger amount."
+        )
+    changed = np.where(known, changed, column.to_numpy(dtype=float, na_value=np.nan))
+    return pd.Series(changed, dtype=column.dtype if column.dtype.kind == "f" else float)
+
+
+def cost(
+    before: pd.DataFrame,
+    after: pd.DataFrame,
+    labels: np.ndarray,
+    training: np.ndarray,
+    test: np.ndarray,
+) -> Cost:
+    """What the protection costs a classifier that learns on some rows and is judged on others."""
+
+    def some(rows: np.ndarray) -> np.ndarray:
+        classes = (np.flatnonzero(rows & in_class) for in_class in (labels, ~labels))
+        return np.concatenate([sample(members, COST_ROWS // 2) for members in classes])
+
+    fitting, judged = some(training), some(test)
+
+    def quality(features: pd.DataFrame) -> float:
+        X = matrix(features.iloc[np.concatenate([fitting, judged])])
+        scores = classify(X[: len(fitting)], labels[fitting], X[len(fitting) :])
+        return roc_auc(scores, labels[judged])
+
+    return Cost(quality(before), quality(after))

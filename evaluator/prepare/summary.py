@@ -1,0 +1,69 @@
+"""What went where, for the organiser to read."""
+
+from dataclasses import dataclass
+from pathlib import Path
+
+from evaluator.errors import counted
+from evaluator.prepare.names import listed
+from evaluator.prepare.protect import Cost
+from evaluator.spec import Spec
+
+DESTINATIONS = {
+    "training": "data/training.csv.gz",
+    "public": "data/test.csv.gz, solution.csv.gz",
+    "private": "data/test.csv.gz, solution.csv.gz",
+    "check_correlation": "data/check_correlation.csv.gz",
+    "control": "data/test.csv.gz, solution.csv.gz",
+    "check_agreement": "data/check_agreement.csv.gz",
+}
+
+
+@dataclass(frozen=True)
+class Summary:
+    """Each pair has the background, or the real control data, first."""
+
+    spec: Spec
+    features: list[str]
+    rows: dict[str, tuple[int, int]]
+    input_sums: tuple[float, float]
+    notes: list[str]
+    cost: Cost | None  # Of smearing and shifting, if there was any.
+
+    def lines(self, out: Path) -> list[str]:
+        metric = self.spec.metric
+        background, signal = self.input_sums
+        lines = [
+            f"Wrote {out}: {self.spec.slug}, scored by {metric.title}.",
+            "",
+            *self._table(("Part", "Signal", "Background"), list(DESTINATIONS)[:4]),
+            *self._table(("Control channel", "Simulation", "Real data"), list(DESTINATIONS)[4:]),
+            f"{counted(len(self.features), 'feature')}: {listed(self.features, most=60)}.",
+            *self.notes,
+            f"The input's weights sum to {signal:.12g} for signal and {background:.12g} for "
+            "background.",
+        ]
+        if metric.needs_yields:
+            lines.append(
+                f"Scores use signal_yield = {metric.signal_yield:.12g} and background_yield = "
+                f"{metric.background_yield:.12g}."
+            )
+        if self.cost:
+            lines.append(
+                f"Smearing and shifting took a quick classifier's ROC AUC from "
+                f"{self.cost.before:.4f} to {self.cost.after:.4f}."
+            )
+        return [
+            *lines,
+            "",
+            "Only data/ and pages/ are for participants. organiser/ holds the seed, the options "
+            "and each event's origin.",
+            f"Next: sideband audit {out}",
+        ]
+
+    def _table(self, headings: tuple[str, str, str], parts: list[str]) -> list[str]:
+        rows = [
+            f"{part:<18}{self.rows[part][1]:>12,}{self.rows[part][0]:>12,}   {DESTINATIONS[part]}"
+            for part in parts
+            if part in self.rows
+        ]
+        return ["{:<18}{:>12}{:>12}   Files".format(*headings), *rows, ""] if rows else []
