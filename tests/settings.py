@@ -8,8 +8,8 @@ import tempfile
 os.environ["SIDEBAND_HOME"] = tempfile.mkdtemp(prefix="sideband-test-")
 atexit.register(shutil.rmtree, os.environ["SIDEBAND_HOME"], ignore_errors=True)
 
-from challenge.settings import *  # noqa: F403
-from challenge.settings import DATABASES, SIDEBAND_HOME
+from challenge.settings import *  # noqa: E402, F403
+from challenge.settings import DATABASES, SIDEBAND_HOME  # noqa: E402
 
 if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
     # On disk, so that threads contend for it as they do in an installation.
