@@ -1,0 +1,128 @@
+"""Markdown with tables, code and formulas, made into HTML that is safe to show to others."""
+
+import re
+from collections.abc import Sequence
+from functools import lru_cache
+from html import escape
+from typing import Any
+from xml.etree.ElementTree import tostring
+
+import nh3
+import pygments
+from django.utils.safestring import SafeString
+from latex2mathml.converter import convert_to_element
+from markdown_it import MarkdownIt
+from markdown_it.renderer import RendererHTML
+from markdown_it.rules_core import StateCore
+from markdown_it.token import Token
+from mdit_py_plugins.dollarmath import dollarmath_plugin
+from pygments.formatters import HtmlFormatter
+from pygments.lexers import get_lexer_by_name
+
+from challenge.text import printable
+
+LONGEST_FORMULA = 2000
+# Lexers backtrack, so only well-worn ones run, and only on code of an ordinary shape.
+LONGEST_HIGHLIGHTED = 6000
+LONGEST_HIGHLIGHTED_LINE = 200
+_LANGUAGES = re.compile(
+    r"python3?|py|pycon|c|cpp|c\+\+|bash|sh|shell|console|r|julia|rust|sql|json|toml|yaml|diff|tex"
+)
+# A few nested macros expand to more text than there is memory.
+_MACRO = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
+
+_TAGS = """
+    a blockquote br code del div em h2 h3 h4 h5 h6 hr img li ol p pre s span strong
+    table tbody td th thead tr ul
+"""
+_MATH_TAGS = """
+    math menclose mfrac mi mmultiscripts mn mo mover mpadded mphantom mprescripts mroot mrow
+    mspace msqrt mstyle msub msubsup msup mtable mtd mtext mtr munder munderover
+"""
+_MATH_ATTRIBUTES = """
+    accent columnalign display displaystyle fence form largeop linethickness mathvariant
+    movablelimits notation scriptlevel separator stretchy width minsize maxsize lspace rspace
+"""
+_SANITISER = nh3.Cleaner(
+    tags={*_TAGS.split(), *_MATH_TAGS.split()},
+    attributes={
+        **{tag: set(_MATH_ATTRIBUTES.split()) for tag in _MATH_TAGS.split()},
+        **{tag: {"class"} for tag in ("code", "div", "span", "td", "th")},
+        "a": {"href", "title"},
+        "img": {"src", "alt", "title"},
+        "ol": {"start"},
+        "pre": {"tabindex"},
+    },
+    url_schemes={"http", "https", "mailto", "data"},
+    link_rel="nofollow ugc noopener",
+)
+
+
+@lru_cache(maxsize=128)
+def render_markdown(text: str) -> SafeString:
+    """Raw HTML stays text, and so does a formula that cannot be typeset."""
+    html = _MARKDOWN.render(printable(text))
+    # A block that scrolls sideways must be reachable by keyboard.
+    return SafeString(_SANITISER.clean(html.replace("<pre>", '<pre tabindex="0">')))
+
+
+def _formula(latex: str, options: dict[str, Any]) -> str:
+    as_text = f'<code class="broken-formula">{escape(latex)}</code>'
+    if len(latex) > LONGEST_FORMULA or _MACRO.search(latex):
+        return as_text
+    try:
+        math = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
+        # The converter's own serialiser would unescape HTML inside \text{} along with its symbols.
+        return tostring(math, encoding="unicode").replace("&amp;#x", "&#x")
+    except Exception:  # Its errors share no base class, and include StopIteration and IndexError.
+        return as_text
+
+
+def _highlight(code: str, language: str, _attributes: str) -> str:
+    """An empty answer leaves the code plain."""
+    if (
+        not _LANGUAGES.fullmatch(language.lower())
+        or len(code) > LONGEST_HIGHLIGHTED
+        or any(len(line) > LONGEST_HIGHLIGHTED_LINE for line in code.split("\n"))
+    ):
+        return ""
+    formatter = HtmlFormatter(nowrap=True, classprefix="hl-")
+    return pygments.highlight(code, get_lexer_by_name(language), formatter)
+
+
+def _image(renderer: RendererHTML, tokens: Sequence[Token], index: int, *context: Any) -> str:
+    """Pages load nothing from another host, so such an image becomes a link to it."""
+    image = tokens[index]
+    source = str(image.attrs["src"])
+    if source.startswith(("/static/", "data:image/")):
+        return renderer.image(tokens, index, *context)
+    return f'<a href="{escape(source)}">{escape(image.content or source)}</a>'
+
+
+def _fit_into_page(state: StateCore) -> None:
+    """The page has its own first heading, and its policy forbids style attributes."""
+    for token in state.tokens:
+        if token.tag == "h1":
+            token.tag = "h2"
+        if style := token.attrs.pop("style", None):
+            token.attrs["class"] = str(style).removeprefix("text-").replace(":", "-")
+
+
+def _parser() -> MarkdownIt:
+    parser = MarkdownIt("commonmark", {"html": False, "highlight": _highlight})
+    parser.enable(["table", "strikethrough"])
+    parser.use(
+        dollarmath_plugin,
+        renderer=_formula,
+        double_inline=True,
+        allow_labels=False,
+        allow_blank_lines=False,
+        allow_space=False,  # With the next, "$500 and $300" stays a sum of money.
+        allow_digits=False,
+    )
+    parser.add_render_rule("image", _image)
+    parser.core.ruler.push("fit_into_page", _fit_into_page)
+    return parser
+
+
+_MARKDOWN = _parser()
