@@ -1,0 +1,71 @@
+"""The two demo challenges: whole folders, with pages and example submissions."""
+
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+
+from evaluator.datasets import examples, higgs, tau
+from evaluator.errors import InputError
+from evaluator.prepare import Events, Options, prepare
+from evaluator.prepare.output import new_folder, require_free, write_table, write_text
+
+DEMO_SLUGS = ("higgs", "tau23mu")
+
+
+def write_demo(slug: str, out: Path, seed: int = 0, scale: float = 1.0) -> None:
+    """Write a challenge folder. `scale` multiplies its rows, down to a fair minimum."""
+    if slug not in DEMO_SLUGS:
+        raise InputError(f"There is no demo called {slug!r}. Choose {' or '.join(DEMO_SLUGS)}.")
+    require_free(out)
+    with new_folder(out) as folder:
+        write = _write_higgs if slug == "higgs" else _write_tau
+        for name, example in write(folder, seed, scale).items():
+            write_table(example, folder / "data" / f"example_{name}.csv.gz")
+        data_page = folder / "pages" / "data.md"
+        write_text(f"{data_page.read_text(encoding='utf-8')}\n{_page(slug, 'data')}", data_page)
+
+
+def _page(slug: str, name: str) -> str:
+    return (files("evaluator.datasets") / "pages" / f"{slug}-{name}.md").read_text(encoding="utf-8")
+
+
+def _rows(usual: int, scale: float, fewest: int) -> int:
+    return max(round(usual * scale), fewest)
+
+
+def _write_higgs(folder: Path, seed: int, scale: float) -> dict[str, pd.DataFrame]:
+    options = Options(
+        slug="higgs",
+        title="Higgs boson to τ pairs (simulated)",
+        summary="Find H→ττ among far commoner backgrounds, in simulated HiggsML-like events.",
+        metric="ams",
+        signal_yield=higgs.SIGNAL_YIELD,
+        background_yield=higgs.BACKGROUND_YIELD,
+        pages={"overview": _page("higgs", "overview")},
+        seed=seed,
+        training_share=0.4,
+    )
+    events = higgs.generate(_rows(60_000, scale, fewest=1_000), seed)
+    prepare(Events(search=events), folder, options)
+    return examples.for_higgs(folder)
+
+
+def _write_tau(folder: Path, seed: int, scale: float) -> dict[str, pd.DataFrame]:
+    options = Options(
+        slug="tau23mu",
+        title="Finding τ → μμμ (simulated)",
+        summary="Search simulated events for a forbidden decay, with a classifier that passes "
+        "a physicist's checks.",
+        metric="abms",
+        signal_yield=60,
+        background_yield=30_000,
+        pages={"overview": _page("tau23mu", "overview")},
+        seed=seed,
+    )
+    events = Events(
+        search=tau.search(_rows(14_000, scale, 800), _rows(40_000, scale, 3_200), seed),
+        control=tau.control(_rows(7_000, scale, 2_500), _rows(13_000, scale, 4_500), seed),
+    )
+    prepare(events, folder, options)
+    return examples.for_tau(folder)
