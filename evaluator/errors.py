@@ -1,8 +1,11 @@
 """What we raise when a user's input is wrong, and how we quote that input."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from typing import TypeVar
 
 EXAMPLES = 3
+
+T = TypeVar("T")
 
 
 class InputError(ValueError):
@@ -20,6 +23,25 @@ class InputError(ValueError):
 
 class ChallengeError(InputError):
     """A folder, spec or solution that is broken or could not judge fairly."""
+
+
+class Faults:
+    """Gathers what is wrong with several columns, so that one reply can name it all."""
+
+    def __init__(self) -> None:
+        self.messages: list[str] = []
+
+    def attempt(self, step: Callable[..., T], *arguments: object) -> T:
+        """The step's result, which may be used only after `raise_any`."""
+        try:
+            return step(*arguments)
+        except InputError as error:
+            self.messages += error.messages
+            return None  # type: ignore[return-value]
+
+    def raise_any(self) -> None:
+        if self.messages:
+            raise InputError(self.messages)
 
 
 def quote(text: object, limit: int = 40) -> str:

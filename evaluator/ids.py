@@ -14,9 +14,9 @@ from evaluator.reading.values import EXACT_BELOW, identifiers, numbers, text, wh
 class Ids:
     """Unique ids: 64-bit integers, or text. `order` lists the rows from the lowest id."""
 
-    def __init__(self, table: Table) -> None:
-        given = table.column("id")
-        assert given is not None
+    def __init__(self, table: Table, owner: str = "the test file") -> None:
+        self.owner = owner
+        given = table["id"]
         self._column = identifiers(given).combine_chunks()
         self.are_text = self._column.type == pa.string()
         if self.are_text:
@@ -45,66 +45,80 @@ class Ids:
 
     def align(self, table: Table) -> np.ndarray | slice:
         """The index that puts the table's rows in our order. Raises InputError if there is none."""
-        given = table.column("id")
-        assert given is not None
-        ours = pa.chunked_array([self._column])
-        if given.type == self.type and given.equals(ours):
+        given = table["id"]
+        if given.type == self.type and given.equals(pa.chunked_array([self._column])):
             return slice(None)
+        if not self.are_text and len(given) == len(self):
+            values, bad = whole_numbers(given, self.values.dtype.type)
+            order = _argsort(values)
+            if not bad.any() and np.array_equal(values[order], self._sorted):
+                index = np.empty_like(order)
+                index[self.order] = order
+                return index
+        rows = self._look_up(given)
+        index = self._first_places(rows)
+        if len(rows) == len(self) and index.min() >= 0:
+            return index
+        raise InputError(self._surplus(table, rows, index), self._missing(index))
+
+    def find(self, table: Table) -> np.ndarray:
+        """Our row for each of the table's, which may be only some of ours."""
+        rows = self._look_up(table["id"])
+        if faults := self._surplus(table, rows, self._first_places(rows)):
+            raise InputError(faults)
+        return rows
+
+    def _look_up(self, given: pa.ChunkedArray) -> np.ndarray:
+        """Our row for each id, or −1."""
         if self.are_text:
-            rows = pc.index_in(text(given), self._column).fill_null(-1).to_numpy()
+            keys = text(given)
         else:
             values, bad = whole_numbers(given, self.values.dtype.type)
-            if len(values) == len(self) and not bad.any():
-                order = _argsort(values)
-                if np.array_equal(values[order], self._sorted):
-                    index = np.empty_like(order)
-                    index[self.order] = order
-                    return index
-            rows = pc.index_in(pa.array(values, mask=bad), self._column).fill_null(-1).to_numpy()
-        # The extra last place collects the strangers; a repeated id keeps its first row.
-        index = np.full(len(self) + 1, -1)
-        index[rows[::-1]] = np.arange(len(rows))[::-1]
-        if len(rows) == len(self) and index[:-1].min() >= 0:
-            return index[:-1]
-        raise InputError(self._mismatches(table, rows, index))
+            keys = pa.array(values, mask=bad)
+        return pc.index_in(keys, self._column).fill_null(-1).to_numpy()
 
-    def _mismatches(self, table: Table, rows: np.ndarray, index: np.ndarray) -> list[str]:
-        strangers, missing = rows < 0, np.flatnonzero(index[:-1] < 0)
+    def _first_places(self, rows: np.ndarray) -> np.ndarray:
+        """For each of our rows, where `rows` first names it, or −1."""
+        places = np.full(len(self) + 1, -1)  # The extra place collects the strangers.
+        places[rows[::-1]] = np.arange(len(rows))[::-1]
+        return places[:-1]
+
+    def _surplus(self, table: Table, rows: np.ndarray, index: np.ndarray) -> list[str]:
+        strangers = rows < 0
         repeats = ~strangers & (index[rows] != np.arange(len(rows)))
-        faults = []
+        faults = [_repeated(table, repeats)] if repeats.any() else []
         if strangers.any():
             faults.append(
-                f"{counted(strangers.sum(), 'row')} with an id that is not in the test file: "
+                f"{counted(strangers.sum(), 'row')} with an id that is not in {self.owner}: "
                 f"{table.examples('id', strangers)}. {self._cause(table, strangers)}"
-            )
-        if repeats.any():
-            faults.append(_repeated(table, repeats))
-        if len(missing):
-            # The solution's own row order might follow the labels or the splits.
-            first = self.order[index[self.order] < 0][:EXAMPLES]
-            shown = [quote(value) for value in self._column.take(first).to_pylist()]
-            faults.append(
-                f"{counted(len(missing), 'id')} of the test file's {len(self):,} "
-                f"{'is' if len(missing) == 1 else 'are'} missing: {listing(shown, len(missing))}. "
-                "Give every test event one row."
             )
         return faults
 
+    def _missing(self, index: np.ndarray) -> list[str]:
+        # In id order: the solution's own order might follow the labels or the splits.
+        missing = self.order[index[self.order] < 0]
+        if not len(missing):
+            return []
+        shown = [quote(value) for value in self._column.take(missing[:EXAMPLES]).to_pylist()]
+        return [
+            f"{len(missing):,} of the {len(self):,} ids in {self.owner} "
+            f"{'is' if len(missing) == 1 else 'are'} missing: {listing(shown, len(missing))}. "
+            "Give every event one row."
+        ]
+
     def _cause(self, table: Table, strangers: np.ndarray) -> str:
-        given = table.column("id")
-        values, _ = numbers(given.filter(strangers)[:1000])  # type: ignore[union-attr]
-        if self.are_text and not np.isnan(values).any():
-            ours = pc.ascii_ltrim(self._column, "0")
-            if pc.all(pc.is_in(text(given.filter(strangers)[:1000]), ours)).as_py():  # type: ignore[union-attr]
+        sample = table["id"].take(np.flatnonzero(strangers)[:100])
+        if self.are_text:
+            if pc.all(pc.is_in(text(sample), pc.ascii_ltrim(self._column, "0"))).as_py():
                 return "They have lost their leading zeros: read and write the ids as text."
-        if not self.are_text and (np.abs(values) >= EXACT_BELOW).all():
+        elif (np.abs(numbers(sample)[0]) >= EXACT_BELOW).all():
             return "Ids this large lose digits in a float or a spreadsheet: keep them as integers."
-        if strangers.sum() > len(strangers) / 10 or len(strangers) > 1.1 * len(self):
+        if strangers.mean() > 0.1:
             return (
-                "The file seems made for the training set or for another challenge: predict this "
-                "challenge's test file, and keep its ids."
+                "The file seems made for other events, such as the training set or another "
+                f"challenge: predict the events in {self.owner}, and keep their ids."
             )
-        return "Copy the ids from the test file unchanged, and remove any other rows."
+        return f"Copy the ids from {self.owner} unchanged, and remove any other rows."
 
 
 def _repeated(table: Table, faulty: np.ndarray) -> str:

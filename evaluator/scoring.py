@@ -4,16 +4,16 @@ from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any
 
-from evaluator.checks.base import Trial
+from evaluator.checks.base import Trial, failures
 from evaluator.comparison import paired_bootstrap
 from evaluator.describe import describe
 from evaluator.diagnostics import fingerprint, open_plots, sealed_plots
 from evaluator.entry import Entry
-from evaluator.errors import ChallengeError, InputError
+from evaluator.errors import ChallengeError, Faults, InputError
 from evaluator.fairness import active_checks, check_samples, scored_splits, unfair_limits
 from evaluator.reading import Source
 from evaluator.result import Result
-from evaluator.solution import Faults, Solution
+from evaluator.solution import Solution
 from evaluator.spec import Spec
 from evaluator.submission import Thresholds, read_entry
 
@@ -25,8 +25,8 @@ class Challenge:
         self.spec = spec
         self.solution = Solution(solution)
         faults = Faults()
-        self.splits = faults.attempt(lambda: scored_splits(self.solution, spec.metric))
-        self.samples = faults.attempt(lambda: check_samples(self.solution, spec))
+        self.splits = faults.attempt(scored_splits, self.solution, spec.metric)
+        self.samples = faults.attempt(check_samples, self.solution, spec)
         if self.splits:
             faults.messages += spec.metric.objections(self.splits)
         if self.samples:
@@ -73,7 +73,7 @@ class Challenge:
             return Result("invalid", errors=error.messages), None
         trial = Trial(entry, self.samples)
         verdicts = {name: check.run(trial) for name, check in self.checks.items()}
-        errors = [self.checks[name].failure(name) for name, v in verdicts.items() if not v.passed]
+        errors = failures(self.checks, verdicts)
         public, public_error = self.spec.metric.measure(entry, self.splits["public"])
         private, private_error = self.spec.metric.measure(entry, self.splits["private"])
         result = Result(

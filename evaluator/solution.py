@@ -1,14 +1,13 @@
 """The solution file: each test event's label, weight and use."""
 
-from collections.abc import Callable
+from difflib import get_close_matches
 from functools import cached_property
-from typing import TypeVar
 
 import numpy as np
 import pyarrow as pa
 
-from evaluator.columns import ALIASES, label_code, role_of
-from evaluator.errors import ChallengeError, InputError, counted, quote
+from evaluator.columns import label_code, role_of
+from evaluator.errors import ChallengeError, Faults, InputError, counted, quote
 from evaluator.ids import Ids
 from evaluator.reading import Source, Table, open_table
 from evaluator.reading.values import categories, codes, numbers
@@ -24,8 +23,6 @@ COLUMNS = {
 }
 LARGEST = 1e100
 
-T = TypeVar("T")
-
 
 class Solution:
     """NumPy arrays in file order. `mass` is NaN where a row has none; `source` may be None."""
@@ -39,11 +36,11 @@ class Solution:
     def _read(self, table: Table) -> None:
         _check_header(table)
         faults = Faults()
-        index = faults.attempt(lambda: Ids(table))
-        labels = faults.attempt(lambda: read_labels(table))
-        usage = faults.attempt(lambda: _usage(table))
-        weights = faults.attempt(lambda: read_weights(table))
-        mass = faults.attempt(lambda: read_mass(table))
+        index = faults.attempt(Ids, table)
+        labels = faults.attempt(read_labels, table)
+        usage = faults.attempt(_usage, table)
+        weights = faults.attempt(read_weights, table)
+        mass = faults.attempt(read_mass, table)
         faults.raise_any()
         self.index, self.labels, self._usage = index, labels, usage
         self.weights, self.mass = weights, mass
@@ -74,25 +71,6 @@ class Solution:
         return self.index.order[chosen[self.index.order]]
 
 
-class Faults:
-    """Gathers what is wrong with several columns, so that one reply can name it all."""
-
-    def __init__(self) -> None:
-        self.messages: list[str] = []
-
-    def attempt(self, step: Callable[[], T]) -> T:
-        """The step's result, which may be used only after `raise_any`."""
-        try:
-            return step()
-        except InputError as error:
-            self.messages += error.messages
-            return None  # type: ignore[return-value]
-
-    def raise_any(self) -> None:
-        if self.messages:
-            raise InputError(self.messages)
-
-
 def refuse_rows(table: Table, role: str, faulty: np.ndarray, what: str, fix: str) -> None:
     if faulty.any():
         rows = counted(np.count_nonzero(faulty), "row")
@@ -100,7 +78,7 @@ def refuse_rows(table: Table, role: str, faulty: np.ndarray, what: str, fix: str
 
 
 def read_labels(table: Table) -> np.ndarray:
-    labels = codes(table.column("label"), label_code)
+    labels = codes(table["label"], label_code)
     fix = "Write 1 or s for signal, and 0 or b for background."
     refuse_rows(table, "label", labels < 0, "an unknown class label", fix)
     return labels == 1
@@ -128,13 +106,9 @@ def read_mass(table: Table) -> np.ndarray:
 
 def _check_header(table: Table) -> None:
     roles = set(map(role_of, table.names))
-    faults = [
-        f"There is no {' or '.join(ALIASES[role])} column; the columns are {table.header()}."
-        for role in ("id", "label", "usage")
-        if role not in roles
-    ]
+    table.require("id", "label", "usage")
     # Passing over a column such as "weights" would silently change every score or drop a check.
-    faults += [
+    faults = [
         f"The column {quote(name)} is not one that a solution has. Rename it to {role}, or to "
         "something unlike it if it should be ignored."
         for role in ("weight", "mass")
@@ -146,14 +120,12 @@ def _check_header(table: Table) -> None:
 
 
 def _resembles(name: str, role: str) -> bool:
-    from difflib import get_close_matches
-
     return role in name.lower() or bool(get_close_matches(name.lower()[:20], [role], cutoff=0.8))
 
 
 def _usage(table: Table) -> np.ndarray:
     known = {name: code for code, name in enumerate(USAGES)}
-    usage = codes(table.column("usage"), lambda word: known.get(word.strip().lower(), -1))
+    usage = codes(table["usage"], lambda word: known.get(word.strip().lower(), -1))
     fix = "Write public, private, control or ignored."
     refuse_rows(table, "usage", usage < 0, "an unknown usage", fix)
     return usage

@@ -10,14 +10,14 @@ import pyarrow as pa
 
 from evaluator.columns import role_of
 from evaluator.entry import Entry
-from evaluator.errors import InputError, listing, quote
+from evaluator.errors import Faults, InputError, listing, quote
 from evaluator.ids import Ids
 from evaluator.limits import submission_limits
 from evaluator.metrics import Metric
 from evaluator.reading import Source, Table, open_table
 from evaluator.reading.layout import NUMERIC
 from evaluator.reading.values import numbers, whole_numbers
-from evaluator.solution import Faults, read_labels, refuse_rows
+from evaluator.solution import read_labels, refuse_rows
 from evaluator.thresholds import as_thresholds
 
 Thresholds = str | float | Iterable[float] | None
@@ -29,45 +29,55 @@ def read_entry(
     file: Source, given: Thresholds, ids: Ids, metric: Metric, checked: bool
 ) -> tuple[Entry, list[str]]:
     """The entry and any notes on it. `checked` says whether the challenge has checks."""
-    faults = Faults()
-    opened = faults.attempt(lambda: _open(file, ids, metric))
-    if opened and opened[1] == RANKED:
-        entry, notes = _ranked_entry(opened[0], given, ids, checked)
+    try:
+        table, roles = _open(file, ids, metric)
+    except InputError as error:
+        faults = Faults()
+        faults.attempt(_choose_thresholds, metric, given)
+        raise InputError(error.messages, faults.messages) from None
+    if roles == RANKED:
+        entry, notes = _ranked_entry(table, given, ids, checked)
     else:
-        index = predictions = None
-        if opened:
-            index = faults.attempt(lambda: ids.align(opened[0]))
-            predictions = faults.attempt(lambda: read_predictions(opened[0]))
-            if index is None and _has_swapped_columns(opened[0]):
-                faults.messages = [
-                    "The id and prediction columns seem to be swapped: the ids lie in [0, 1] and "
-                    "the predictions do not. Put each heading above its own values."
-                ]
-        chosen = faults.attempt(lambda: metric.choose_thresholds(as_thresholds(given)))
-        faults.raise_any()
-        assert predictions is not None
-        entry, notes = Entry(predictions[index], chosen[0]), chosen[1]
-    table, roles = opened
+        entry, notes = _plain_entry(table, given, ids, metric)
     if extra := [quote(name) for name in table.names if role_of(name) not in roles]:
-        notes = [*notes, f"These columns were ignored: {listing(extra)}."]
+        notes.append(f"These columns were ignored: {listing(extra)}.")
     return entry, notes
 
 
 def read_predictions(table: Table) -> np.ndarray:
-    values, _ = numbers(table.column("prediction"), table.delimiter)
-    if values.min() >= 0 and values.max() <= 1:
-        return values
+    values, _ = numbers(table["prediction"], table.delimiter)
+    if not (values.min() >= 0 and values.max() <= 1):
+        faults = Faults()
+        what, fix = "a prediction that is not a number", "Write a number such as 0.25."
+        faults.attempt(refuse_rows, table, "prediction", np.isnan(values), what, fix)
+        what = "a prediction outside [0, 1]"
+        fix = "Send probabilities, or pass your scores through a rising function such as a sigmoid."
+        faults.attempt(refuse_rows, table, "prediction", (values < 0) | (values > 1), what, fix)
+        faults.raise_any()
+    return values
+
+
+def _choose_thresholds(
+    metric: Metric, given: Thresholds
+) -> tuple[tuple[float, ...] | None, list[str]]:
+    return metric.choose_thresholds(as_thresholds(given))
+
+
+def _plain_entry(
+    table: Table, given: Thresholds, ids: Ids, metric: Metric
+) -> tuple[Entry, list[str]]:
     faults = Faults()
-    for faulty, what, fix in (
-        (np.isnan(values), "a prediction that is not a number", "Write one such as 0.25."),
-        (
-            (values < 0) | (values > 1),
-            "a prediction outside [0, 1]",
-            "Send probabilities, or pass your scores through a rising function such as a sigmoid.",
-        ),
-    ):
-        faults.attempt(lambda: refuse_rows(table, "prediction", faulty, what, fix))  # noqa: B023
-    raise InputError(faults.messages)
+    index = faults.attempt(ids.align, table)
+    predictions = faults.attempt(read_predictions, table)
+    if index is None and predictions is None and _has_swapped_columns(table):
+        faults.messages = [
+            "The id and prediction columns seem to be swapped: the ids lie in [0, 1] and the "
+            "predictions do not. Put each heading above its own values."
+        ]
+    chosen = faults.attempt(_choose_thresholds, metric, given)
+    faults.raise_any()
+    thresholds, notes = chosen
+    return Entry(predictions[index], thresholds), notes
 
 
 def _open(file: Source, ids: Ids, metric: Metric) -> tuple[Table, set[str]]:
@@ -91,7 +101,7 @@ def _open(file: Source, ids: Ids, metric: Metric) -> tuple[Table, set[str]]:
     header = "id,prediction" + (" or EventId,RankOrder,Class" if metric.takes_selection else "")
     if any(NUMERIC.fullmatch(name) for name in table.names) and "id" not in roles:
         raise InputError(
-            f"The table has no header: it starts with {table.header()}. Make its first line {header}."
+            f"The table has no header: it starts with {table.header()}. Add the line {header}."
         )
     needed = RANKED if metric.takes_selection and "rank" in roles else PLAIN
     names = {"rank": "RankOrder", "label": "Class"}
@@ -103,7 +113,7 @@ def _open(file: Source, ids: Ids, metric: Metric) -> tuple[Table, set[str]]:
 
 
 def _has_swapped_columns(table: Table) -> bool:
-    ids, predictions = (numbers(table.column(role)[:1000])[0] for role in ("id", "prediction"))
+    ids, predictions = (numbers(table[role][:1000])[0] for role in ("id", "prediction"))
     return bool(((ids >= 0) & (ids <= 1)).all() and not (predictions <= 1).all())
 
 
@@ -112,10 +122,10 @@ def _ranked_entry(
 ) -> tuple[Entry, list[str]]:
     """The HiggsML format. Its ranks become predictions, with the selection at the top."""
     faults = Faults()
-    index = faults.attempt(lambda: ids.align(table))
-    ranks = faults.attempt(lambda: _ranks(table, max(len(ids), len(table))))
-    selected = faults.attempt(lambda: read_labels(table))
-    thresholds = faults.attempt(lambda: as_thresholds(given))
+    index = faults.attempt(ids.align, table)
+    ranks = faults.attempt(_ranks, table, max(len(ids), len(table)))
+    selected = faults.attempt(read_labels, table)
+    thresholds = faults.attempt(as_thresholds, given)
     faults.raise_any()
 
     notes = ["Class is the selection, so the thresholds were ignored."] if thresholds else []
@@ -137,7 +147,7 @@ def _ranked_entry(
 
 
 def _ranks(table: Table, total: int) -> np.ndarray:
-    ranks, bad = whole_numbers(table.column("rank"))
+    ranks, bad = whole_numbers(table["rank"])
     fix = f"RankOrder must hold each whole number from 1 to {total:,} once."
     refuse_rows(table, "rank", bad | (ranks < 1) | (ranks > total), "an impossible rank", fix)
     seen = np.zeros(total + 1, dtype=bool)

@@ -79,5 +79,11 @@ class Check(Options):
         passed = bool(value < self.limit)
         return CheckResult(value, self.limit, passed, self.p_value(value, trial.samples))
 
-    def failure(self, name: str) -> str:
-        return f"The {name} check failed. {self.advice}"
+
+def failures(checks: dict[str, Check], verdicts: dict[str, CheckResult]) -> list[str]:
+    """A message for each failed check. It holds no value, so it is safe to show as it is."""
+    return [
+        f"The {name} check failed. {checks[name].advice}"
+        for name, verdict in verdicts.items()
+        if not verdict.passed
+    ]

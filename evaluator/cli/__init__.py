@@ -12,6 +12,9 @@ from evaluator.errors import InputError
 # The command's name, and its function as "module:function" within this package.
 COMMANDS: dict[str, str] = {
     "score": "score:score",
+    "check": "check:check",
+    "bins": "bins:bins",
+    "baseline": "baseline:baseline",
 }
 
 

@@ -10,7 +10,9 @@ from rich.table import Table
 from rich.text import Text
 
 EXIT_CODES = {"scored": 0, "rejected": 1, "invalid": 2, "error": 3}
-COLOURS = {"scored": "green", "rejected": "red", "invalid": "red", "error": "red"}
+COLOURS = dict.fromkeys(("scored", "passed"), "green") | dict.fromkeys(
+    ("rejected", "failed", "invalid", "error"), "red"
+)
 
 
 def plain(text: object, style: str = "") -> Text:

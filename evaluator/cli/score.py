@@ -1,12 +1,13 @@
 """`sideband score`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import evaluator
 from evaluator.cli.report import EXIT_CODES, print_json, print_result
+from evaluator.plots import write_plots
 
 Thresholds = Annotated[
     str, typer.Option(help="The AMS cut or the ABMS bin edges, such as 0.5,0.75,0.9.")
@@ -28,8 +29,11 @@ def score(
     challenge = evaluator.load(folder)
     result = (challenge.diagnose if plots else challenge.evaluate)(file, thresholds)
     (print_json if as_json else print_result)(result.to_dict())
-    if plots:
-        from evaluator.plots import write_plots
-
-        write_plots(result.diagnostics["open"] | result.diagnostics["sealed"], plots)
+    save_plots(result.diagnostics, plots)
     raise typer.Exit(EXIT_CODES[result.status])
+
+
+def save_plots(diagnostics: dict[str, Any], directory: Path | None) -> None:
+    if directory and (plots := diagnostics["open"] | diagnostics["sealed"]):
+        write_plots(plots, directory)
+        typer.echo(f"Wrote {', '.join(f'{name}.svg' for name in plots)} and plots.json.", err=True)

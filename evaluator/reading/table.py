@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from evaluator.columns import find_column, role_of
+from evaluator.columns import ALIASES, find_column, role_of
 from evaluator.errors import EXAMPLES, InputError, listing, quote
 from evaluator.limits import Limits
 
@@ -36,13 +36,23 @@ class Table:
         name = find_column(self.columns, role)
         return None if name is None else self.columns[name]
 
+    def __getitem__(self, role: str) -> pa.ChunkedArray:
+        self.require(role)
+        return self.column(role)
+
+    def require(self, *roles: str) -> None:
+        if missing := [role for role in roles if self.column(role) is None]:
+            raise InputError(
+                f"There is no {' or '.join(ALIASES[role])} column; the columns are {self.header()}."
+                for role in missing
+            )
+
     def header(self) -> str:
         return listing([quote(name, 24) for name in self.names], limit=6) or "none"
 
     def examples(self, role: str, faulty: np.ndarray) -> str:
         """The first faulty values of a column, each with its line."""
-        column, rows = self.column(role), np.flatnonzero(faulty)
-        assert column is not None
+        column, rows = self[role], np.flatnonzero(faulty)
         shown = []
         for row in rows[:EXAMPLES].tolist():
             value = column[row].as_py()

@@ -1,0 +1,146 @@
+"""Time `evaluate` on a loaded challenge against `pandas.read_csv` of the same file.
+
+Run it with `python -m benchmarks.scoring`; `--large` adds 8 million rows and the bootstrap.
+"""
+
+import sys
+import tempfile
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from time import perf_counter
+
+import numpy as np
+import pandas as pd
+
+from evaluator.scoring import Challenge
+from evaluator.spec import Spec
+
+HIGGS_ROWS, TAU_ROWS = 550_000, 855_819
+THRESHOLDS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
+
+Row = tuple[str, str, str]
+
+
+@dataclass(frozen=True)
+class Case:
+    challenge: Challenge
+    submission: pd.DataFrame
+    thresholds: tuple[float, ...] | None = None
+
+
+def higgs_case(rows: int = HIGGS_ROWS) -> Case:
+    """Consecutive ids, 2 public rows in 11, and a submission in the HiggsML format."""
+    random = np.random.default_rng(1)
+    ids, labels = 350_000 + np.arange(rows), random.random(rows) < 0.34
+    solution = pd.DataFrame({"id": ids, "label": labels, "weight": random.uniform(0.5, 1.5, rows)})
+    solution["usage"] = np.where(random.random(rows) < 2 / 11, "public", "private")
+    ranks = random.normal(1.5 * labels).argsort().argsort() + 1
+    classes = np.where(ranks > 0.85 * rows, "s", "b")
+    metric = {"name": "ams", "signal_yield": 692, "background_yield": 411_000}
+    spec = Spec.from_dict({"slug": "higgs", "title": "Higgs", "metric": metric})
+    submission = pd.DataFrame({"EventId": ids, "RankOrder": ranks, "Class": classes})
+    return Case(Challenge(spec, solution), submission)
+
+
+def tau_case(rows: int = TAU_ROWS, metric: str = "abms", text_ids: bool = False) -> Case:
+    """Scattered ids, 70% control rows with sPlot weights, and all three checks."""
+    random = np.random.default_rng(2)
+    ids = pd.Series(random.permutation(rows) * 22 + random.integers(22, size=rows))
+    control = random.random(rows) < 600_000 / TAU_ROWS
+    labels = random.random(rows) < np.where(control, 0.1, 0.25)
+    solution = pd.DataFrame(
+        {
+            "id": "event-" + ids.astype(str) if text_ids else ids,
+            "label": labels,
+            "weight": random.uniform(np.where(control & ~labels, -0.5, 0.5), 1.5),
+            "usage": np.where(control, "control", random.choice(["public", "private"], rows)),
+            "mass": np.where(control | labels, np.nan, random.uniform(1600, 1950, rows)),
+        }
+    )
+    tables: dict = {"metric": {"name": metric, "signal_yield": 60, "background_yield": rows / 30}}
+    if rows < 100_000:  # So few rows need wider limits.
+        tables["checks"] = {
+            "correlation": {"window": 20, "limit": 0.1},
+            "agreement": {"limit": 0.5},
+        }
+    spec = Spec.from_dict({"slug": "tau", "title": "Tau"} | tables)
+    predictions = 1 / (1 + np.exp(1 - random.normal(2.0 * (labels | control))))
+    submission = pd.DataFrame({"id": solution["id"], "prediction": predictions})
+    return Case(Challenge(spec, solution), submission, THRESHOLDS)
+
+
+def medians(*jobs: Callable[[], object], repeats: int) -> list[float]:
+    """Median seconds of each job. They take turns, so that a busy machine slows all alike."""
+    times: list[list[float]] = [[] for _ in jobs]
+    for _ in range(repeats + 1):
+        for job, taken in zip(jobs, times, strict=True):
+            start = perf_counter()
+            job()
+            taken.append(perf_counter() - start)
+    return [median(taken[1:]) for taken in times]
+
+
+def time_file(case: Case, path: Path, shuffled: bool = False) -> tuple[float, str]:
+    """The time of `evaluate` in reads, and a line that also gives the time of `diagnose`."""
+    frame = case.submission.sample(frac=1, random_state=0) if shuffled else case.submission
+    frame.to_csv(path, index=False)
+    result = case.challenge.evaluate(path, case.thresholds)
+    if result.status != "scored":
+        raise RuntimeError(f"The benchmark's own file was not scored: {result.errors}")
+    read, evaluate, diagnose = medians(
+        lambda: pd.read_csv(path),
+        lambda: case.challenge.evaluate(path, case.thresholds),
+        lambda: case.challenge.diagnose(path, case.thresholds),
+        repeats=3 if len(frame) > 10**6 else 11,
+    )
+    return evaluate / read, (
+        f"{evaluate / read:.2f} reads ({evaluate * 1e3:,.1f} ms against {read * 1e3:,.1f} ms; "
+        f"{diagnose * 1e3:,.1f} ms with plot data)"
+    )
+
+
+def measure(large: bool = False) -> list[Row]:
+    """Rows of (case, measured, target)."""
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "submission.csv"
+        return [*_usual(path), *(_large(path) if large else ())]
+
+
+def _usual(path: Path) -> Iterator[Row]:
+    for name, make, target in (
+        ("HiggsML, 550,000 rows, AMS", higgs_case, 1.6),
+        ("τ→μμμ, 855,819 rows, ABMS and all checks", tau_case, 2.5),
+    ):
+        case = make()
+        in_order, line = time_file(case, path)
+        yield name, line, f"≤ {target} reads"
+        shuffled, line = time_file(case, path, shuffled=True)
+        yield "  rows shuffled", f"{shuffled - in_order:+.2f}: {line}", "≤ 1.5 reads more"
+        yield "  gzip", time_file(case, path.with_suffix(".csv.gz"))[1], ""
+    case = tau_case(text_ids=True)
+    yield "  text ids", time_file(case, path)[1], ""
+    yield "  text ids, shuffled", time_file(case, path, shuffled=True)[1], ""
+    yield "  weighted AUC", time_file(tau_case(metric="weighted_auc"), path)[1], ""
+    yield "HiggsML, 1,000 rows", time_file(higgs_case(1000), path)[1], ""
+    yield "τ→μμμ, 1,000 rows", time_file(tau_case(1000), path)[1], ""
+
+
+def _large(path: Path) -> Iterator[Row]:
+    yield "HiggsML, 8 million rows", time_file(higgs_case(8_000_000), path)[1], ""
+    yield "τ→μμμ, 8 million rows", time_file(tau_case(8_000_000), path)[1], ""
+    case = higgs_case()
+    case.submission.to_csv(path, index=False)
+    start = perf_counter()
+    case.challenge.compare([(path, None)] * 20)
+    yield "Paired bootstrap, 20 HiggsML entries", f"{perf_counter() - start:.1f} s", "< 60 s"
+
+
+def main() -> None:
+    for case, measured, target in measure(large="--large" in sys.argv):
+        print(f"{case:<44}{measured:<80}{target}")
+
+
+if __name__ == "__main__":
+    main()

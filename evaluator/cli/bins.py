@@ -1,0 +1,54 @@
+"""`sideband bins`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evaluator.cli.report import print_json
+from evaluator.cli.score import AsJson
+from evaluator.errors import InputError
+from evaluator.thresholds import format_thresholds
+
+
+def bins(
+    folder: Annotated[Path, typer.Argument(help="The challenge's folder, or its downloads.")],
+    file: Annotated[
+        Path,
+        typer.Argument(
+            help="Held-out events as prediction,label,weight; or as id,prediction, to take the "
+            "labels and weights from the training file."
+        ),
+    ],
+    min_background: Annotated[
+        float, typer.Option(min=0, help="The fewest effective background events in a bin.")
+    ] = 50,
+    max_bins: Annotated[
+        int | None, typer.Option(min=2, help="Use fewer bins than the challenge allows.")
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the thresholds that maximise ABMS, or the best AMS cut."""
+    from evaluator.bins import best_thresholds, labelled
+    from evaluator.holdout import read_holdout
+
+    metric, predictions, labels, weights = read_holdout(folder, file)
+    if not metric.max_thresholds:
+        raise InputError(f"This challenge is scored by {metric.title}, which takes no thresholds.")
+    if max_bins:
+        metric = metric.model_copy(update={"max_bins": min(max_bins, metric.max_bins)})
+    thresholds = best_thresholds(metric, predictions, labels, weights, min_background)
+    entry, split = labelled(metric, predictions, labels, weights)
+    score, error = metric.measure(replace(entry, thresholds=thresholds), split)
+    if as_json:
+        print_json(
+            {"metric": metric.name, "thresholds": thresholds, "score": score, "error": error}
+        )
+        return
+    typer.echo(
+        f"{metric.title} {score:.5f} ± {error:.2g} on these rows. The thresholds were tuned on "
+        "them, so expect a little less.",
+        err=True,
+    )
+    typer.echo(format_thresholds(thresholds))

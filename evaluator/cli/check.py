@@ -1,0 +1,30 @@
+"""`sideband check`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from evaluator.cli.report import EXIT_CODES, print_json, print_result
+from evaluator.cli.score import AsJson, Plots, Thresholds, save_plots
+
+
+def check(
+    folder: Annotated[Path, typer.Argument(help="The challenge's folder, or its downloads.")],
+    files: Annotated[
+        list[Path],
+        typer.Argument(help="id,prediction for each check sample, or one file for both."),
+    ],
+    thresholds: Thresholds = "",
+    as_json: AsJson = False,
+    plots: Plots = None,
+) -> None:
+    """Run the checks on the published samples. Exits 0 if all pass, 1 if not, 2 if invalid."""
+    from evaluator.selfcheck import check_files
+
+    result = check_files(folder, files, thresholds)
+    report = {key: result.to_dict()[key] for key in ("checks", "errors", "notes")}
+    report = {"status": "failed" if result.errors else "passed"} | report
+    (print_json if as_json else print_result)(report)
+    save_plots(result.diagnostics, plots)
+    raise typer.Exit(EXIT_CODES[result.status])

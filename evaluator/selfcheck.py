@@ -1,0 +1,177 @@
+"""The checks at home: on arrays, or on a challenge's published check samples."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pyarrow as pa
+from numpy.typing import ArrayLike
+
+from evaluator.checks.base import Trial, failures
+from evaluator.checks.samples import ControlRows, MassRows, Samples
+from evaluator.columns import parse_labels
+from evaluator.diagnostics import open_plots
+from evaluator.entry import Entry
+from evaluator.errors import Faults, InputError, quote
+from evaluator.fairness import active_checks, within_sidebands
+from evaluator.folder import find_data, published_spec, unpacked
+from evaluator.ids import Ids
+from evaluator.reading import Source, Table, open_table
+from evaluator.reading.values import text
+from evaluator.result import Result
+from evaluator.solution import COLUMNS, read_labels, read_mass, read_weights
+from evaluator.spec import Spec
+from evaluator.submission import Thresholds, read_predictions
+from evaluator.thresholds import as_thresholds
+
+DEFAULTS = Spec.from_dict({"slug": "defaults", "title": "Defaults", "metric": {"name": "abms"}})
+# Each published sample, and the column that it cannot do without.
+SAMPLES = {"check_correlation": "mass", "check_agreement": "label"}
+
+
+def check_arrays(
+    *,
+    background: tuple[ArrayLike, ArrayLike] = ((), ()),
+    control: tuple[ArrayLike, ArrayLike, ArrayLike] = ((), (), ()),
+    thresholds: Thresholds = None,
+    spec: Spec = DEFAULTS,
+) -> Result:
+    """Run the checks on `background` (predictions, mass) and `control` (predictions, label, weight).
+
+    The result has no scores: its status is "scored" if every check that ran passed.
+    """
+    on_background, mass, on_control, weights = (
+        np.asarray(values, dtype=float) for values in (*background, control[0], control[2])
+    )
+    simulated = parse_labels(control[1])
+    if (
+        on_background.shape != mass.shape
+        or not on_control.shape == weights.shape == simulated.shape
+    ):
+        raise InputError("The arrays of a sample must have one value each for every event.")
+    predictions = np.concatenate([on_background, on_control])
+    if not ((predictions >= 0) & (predictions <= 1)).all() or not np.isfinite(weights).all():
+        raise InputError("Predictions must lie in [0, 1], and weights must be finite.")
+    chosen, notes = spec.metric.choose_thresholds(as_thresholds(thresholds))
+
+    in_range = within_sidebands(mass, np.isfinite(mass), spec.checks.sidebands)
+    mass_rows = MassRows(np.flatnonzero(in_range), mass)
+    control_rows = ControlRows(len(mass) + np.arange(len(weights)), simulated, weights)
+    samples = Samples(mass=mass_rows, open_mass=mass_rows, control=control_rows)
+    checks = active_checks(spec, samples)
+    if not checks:
+        raise InputError("There is nothing to check: no check that is on has rows to look at.")
+    notes += [
+        f"This sample is small: the {name} check fails more than 1% of honest models by chance."
+        for name, check in checks.items()
+        if check.limit < check.fair_limit(samples, spec.metric.max_thresholds + 1)
+    ]
+    trial = Trial(Entry(predictions, chosen), samples)
+    verdicts = {name: check.run(trial) for name, check in checks.items()}
+    errors = failures(checks, verdicts)
+    return Result(
+        status="rejected" if errors else "scored",
+        checks=verdicts,
+        errors=errors,
+        notes=notes,
+        thresholds=chosen,
+        diagnostics={"open": open_plots(checks, trial), "sealed": {}},
+    )
+
+
+def check_files(
+    folder: str | PathLike[str], files: Sequence[Source], thresholds: Thresholds = None
+) -> Result:
+    """Run the checks on predictions for the check samples: a file for each, or one for both.
+
+    `folder` is a challenge folder or a folder of its downloads, and needs no solution.
+    """
+    with unpacked(folder) as path:
+        spec = published_spec(path)
+        found = {name: find_data(path, name) for name in SAMPLES}
+        samples = {name: _Sample.read(name, file) for name, file in found.items() if file}
+    if not samples:
+        raise InputError(
+            "The folder has neither check_correlation nor check_agreement. Download them from the "
+            "challenge's data page; a challenge that offers neither may have no checks."
+        )
+    predictions: dict[str, np.ndarray] = {}
+    for file in files:
+        waiting = {name: sample for name, sample in samples.items() if name not in predictions}
+        predictions |= _match(file, waiting)
+
+    arrays: dict[str, tuple] = {}
+    if (values := predictions.get("check_correlation")) is not None:
+        table, rows = samples["check_correlation"].table, samples["check_correlation"].ids.order
+        if table.column("label") is not None:
+            rows = rows[~read_labels(table)[rows]]
+        arrays["background"] = values[rows], read_mass(table)[rows]
+    if (values := predictions.get("check_agreement")) is not None:
+        table = samples["check_agreement"].table
+        arrays["control"] = values, read_labels(table), read_weights(table)
+    result = check_arrays(**arrays, thresholds=thresholds, spec=spec or DEFAULTS)
+
+    notes = [
+        f"No file has predictions for {name}, so its checks were not run."
+        for name in samples
+        if name not in predictions
+    ]
+    if spec is None:
+        notes.append("The folder has no challenge.toml, so the default limits were used.")
+    return replace(result, notes=result.notes + notes)
+
+
+@dataclass(frozen=True)
+class _Sample:
+    table: Table
+    ids: Ids
+
+    @classmethod
+    def read(cls, name: str, file: Path) -> "_Sample":
+        try:
+            table = open_table(file, COLUMNS)
+            table.require("id", SAMPLES[name])
+            return cls(table, Ids(table, name))
+        except InputError as error:
+            raise InputError(f"{file.name}: {message}" for message in error.messages) from None
+
+
+def _match(file: Source, samples: dict[str, _Sample]) -> dict[str, np.ndarray]:
+    """The file's predictions for the sample whose ids it has, or for both samples."""
+    name = Path(file).name if isinstance(file, str | PathLike) else "predictions"
+    try:
+        if not samples:
+            raise InputError("Every check sample has its predictions already. Leave this file out.")
+        table = open_table(file, {"id": pa.string(), "prediction": pa.float64()})
+        table.require("id", "prediction")
+        values = read_predictions(table)
+        sizes = [len(sample.ids) for sample in samples.values()]
+        if len(samples) > 1 and len(table) > max(sizes) + min(sizes) / 2:
+            both = values[_joint_ids(samples).align(table)]
+            return dict(zip(samples, np.split(both, np.cumsum(sizes)[:-1]), strict=True))
+        # The nearest in size first, and of two alike, the one that the file is named after.
+        faults = [Faults() for _ in samples]
+        likeliest = sorted(
+            samples,
+            key=lambda each: (
+                abs(len(samples[each].ids) - len(table)),
+                each.removeprefix("check_") not in name.lower(),
+            ),
+        )
+        for each, fault in zip(likeliest, faults, strict=True):
+            index = fault.attempt(samples[each].ids.align, table)
+            if index is not None:
+                return {each: values[index]}
+        raise InputError(faults[0].messages)
+    except InputError as error:
+        raise InputError(f"{quote(name, 80)}: {message}" for message in error.messages) from None
+
+
+def _joint_ids(samples: dict[str, _Sample]) -> Ids:
+    chunks = [chunk for each in samples.values() for chunk in text(each.table["id"]).chunks]
+    try:
+        return Ids(Table(["id"], {"id": pa.chunked_array(chunks)}), "the check samples")
+    except InputError:
+        raise InputError("The check samples share ids, so give a file for each of them.") from None
