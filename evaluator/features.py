@@ -5,6 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
+from evaluator.columns import role_of
+
 MISSING = -999.0  # ATLAS's marker for a quantity that an event does not have.
 MOST_DECIMALS = 9
 FEW_COPIES = 5  # So few equal rows are copies of one event, however plain their values.
@@ -34,8 +36,27 @@ def is_weight(name: str) -> bool:
     return re.search(r"weights?$|^weights?_", name.strip(), re.IGNORECASE) is not None
 
 
-def is_numeric(column: pd.Series) -> bool:
+def never_a_feature(name: str) -> bool:
+    """Whether a column of this name gives the label away, or leads back to the original event.
+
+    >>> [never_a_feature(name) for name in ("KaggleWeight", "eventNumber", "PRI_met")]
+    [True, True, False]
+    """
+    is_split = re.fullmatch(r"kaggle_?set", name, re.IGNORECASE)
+    return bool(role_of(name) or is_weight(name) or is_identifier(name) or is_split)
+
+
+def is_numeric(column: pd.Series | np.dtype) -> bool:
     return pd.api.types.is_numeric_dtype(column)
+
+
+def plain(column: pd.Series) -> pd.Series:
+    """Numbers, with true and false as 1 and 0, or else text."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype == object:
+        column = column.astype(object).infer_objects()
+    if pd.api.types.infer_dtype(column) == "boolean":
+        return column.astype("Int8")
+    return column if is_numeric(column) else column.astype("str")
 
 
 def measured(column: pd.Series) -> np.ndarray:
@@ -89,6 +110,11 @@ def precision(values: np.ndarray) -> int | None:
     return places if places <= MOST_DECIMALS else None
 
 
+def sample(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, in an order that is random but the same every time."""
+    return np.random.default_rng(0).choice(rows, min(most, len(rows)), replace=False)
+
+
 def row_hashes(features: pd.DataFrame) -> np.ndarray:
     """One number for each row, equal for equal rows."""
     hashes = np.zeros(len(features), dtype=np.uint64)
@@ -129,3 +155,13 @@ def originals(features: pd.DataFrame, hashes: np.ndarray) -> np.ndarray:
     if not one_event.all():
         one_event |= distinctive(features.iloc[first])
     return np.where(one_event[group], first[group], np.arange(len(hashes)))
+
+
+def distinct_sample(features: pd.DataFrame, labels: np.ndarray, most: int = 15_000) -> np.ndarray:
+    """Up to `most` rows of each class, shuffled, without the copies that a model could memorise."""
+    classes = [sample(np.flatnonzero(labels == label), most) for label in (False, True)]
+    rows = sample(np.concatenate(classes), 2 * most)
+    if features.empty:
+        return rows
+    some = features.iloc[rows]
+    return rows[originals(some, row_hashes(some)) == np.arange(len(rows))]

@@ -6,11 +6,6 @@ from sklearn.ensemble import HistGradientBoostingClassifier
 from threadpoolctl import threadpool_limits
 
 
-def sample(rows: np.ndarray, most: int) -> np.ndarray:
-    """At most `most` of the rows, in an order that is random but the same every time."""
-    return np.random.default_rng(0).choice(rows, min(most, len(rows)), replace=False)
-
-
 def roc_auc(scores: np.ndarray, labels: np.ndarray) -> float:
     """The chance that a true row scores above a false one, with ties counting half."""
     positives = int(labels.sum())
@@ -24,9 +19,7 @@ def auc_error(labels: np.ndarray) -> float:
     return float(np.sqrt((len(labels) + 1) / (12 * positives * (len(labels) - positives))))
 
 
-def classify(
-    X: np.ndarray, labels: np.ndarray, unseen: np.ndarray, weights: np.ndarray | None = None
-) -> np.ndarray:
+def classify(X: np.ndarray, labels: np.ndarray, unseen: np.ndarray) -> np.ndarray:
     """Fit small boosted trees, and score the rows of `unseen`."""
     usable = ~np.isnan(X).all(axis=0)
     if not usable.any():
@@ -42,5 +35,5 @@ def classify(
     )
     # Threads gain little on so small a fit, and cost a hundredfold on a busy machine.
     with threadpool_limits(1):
-        model.fit(X[:, usable], labels, sample_weight=weights)
+        model.fit(X[:, usable], labels)
         return model.decision_function(unseen[:, usable])

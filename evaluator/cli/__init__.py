@@ -12,9 +12,19 @@ from evaluator.errors import InputError
 # The command's name, and its function as "module:function" within this package.
 COMMANDS: dict[str, str] = {
     "score": "score:score",
+    "audit": "audit:audit",
+    "explore": "explore:explore",
     "check": "check:check",
     "bins": "bins:bins",
     "baseline": "baseline:baseline",
+    "login": "login:login",
+    "challenges": "remote:challenges",
+    "join": "remote:join",
+    "download": "remote:download",
+    "submit": "remote:submit",
+    "submissions": "remote:submissions",
+    "select": "remote:select",
+    "leaderboard": "remote:leaderboard",
 }
 
 

@@ -13,7 +13,7 @@ import pandas as pd
 
 from evaluator.errors import InputError
 from evaluator.features import is_numeric
-from evaluator.prepare.names import find_column
+from evaluator.names import named_column
 
 MAX_LENGTH = 2000
 
@@ -102,7 +102,7 @@ def _value(node: ast.expr, events: pd.DataFrame) -> Any:
         case ast.Constant(value=int() | float() | str() as constant):
             return constant
         case ast.Name(id=name) | ast.Call(ast.Name("column"), [ast.Constant(str(name))], []):
-            column = events[find_column(name, events.columns, "The cut")]
+            column = events[named_column(name, events.columns, "The cut")]
             return column.to_numpy() if is_numeric(column) else column.fillna("").to_numpy(object)
         case ast.BoolOp(op, operands):
             join = np.logical_and if isinstance(op, ast.And) else np.logical_or

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from evaluator.errors import InputError
-from evaluator.features import is_numeric
+from evaluator.features import is_numeric, never_a_feature, plain
+from evaluator.names import listed, matching_columns, named_column, same_name
 from evaluator.prepare.cut import passes
-from evaluator.prepare.names import find_column, listed, matching_columns, same_name
 from evaluator.prepare.options import Columns, Options
-from evaluator.prepare.roles import Sample, never_a_feature, roles_of
+from evaluator.prepare.roles import Sample, roles_of
 from evaluator.reading import read_table
 from evaluator.reading.root import read_root
 
@@ -112,7 +112,7 @@ def _after_cut(sample: Sample, options: Options, notes: list[str]) -> Sample:
 def _feature_names(samples: list[Sample], columns: Columns, notes: list[str]) -> list[str]:
     names = list(dict.fromkeys(name for sample in samples for name in sample.table))
     named = {
-        find_column(name, names, f"--{role.replace('_', '-')}")
+        named_column(name, names, f"--{role.replace('_', '-')}")
         for role, name in vars(columns).items()
         if name and role != "drop"
     }
@@ -143,7 +143,7 @@ def _joined(tables: Sequence[pd.DataFrame], names: list[str], notes: list[str]) 
     """One table, with one type for each column, since a type could tell its file."""
     joined, narrowed = {}, []
     for name in names:
-        parts = [_plain(table[name]) for table in tables]
+        parts = [plain(table[name]) for table in tables]
         if len({is_numeric(part) for part in parts}) > 1:
             raise InputError(
                 f"{listed([name])} holds numbers in one file and text in another. "
@@ -159,15 +159,6 @@ def _joined(tables: Sequence[pd.DataFrame], names: list[str], notes: list[str]) 
             f"Made single precision in all files, as they are in some: {listed(narrowed)}."
         )
     return pd.DataFrame(joined, copy=False)
-
-
-def _plain(column: pd.Series) -> pd.Series:
-    """Numbers, with true and false as 1 and 0, or else text."""
-    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype == object:
-        column = column.astype(object).infer_objects()
-    if pd.api.types.infer_dtype(column) == "boolean":
-        return column.astype("Int8")
-    return column if is_numeric(column) else column.astype("str")
 
 
 def _with_kaggle_split(roles: pd.DataFrame, notes: list[str]) -> pd.DataFrame:

@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 
 from evaluator.errors import InputError
-from evaluator.features import is_numeric, matrix, measured, precision
-from evaluator.learning import classify, roc_auc, sample
-from evaluator.prepare.names import matching_columns
+from evaluator.features import is_numeric, matrix, measured, precision, sample
+from evaluator.learning import classify, roc_auc
+from evaluator.names import matching_columns
 from evaluator.prepare.options import Options
 
 COST_ROWS = 20_000

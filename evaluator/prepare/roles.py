@@ -1,6 +1,5 @@
 """The columns that are no features: label, weight, mass, source and bookkeeping."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,8 @@ import pandas as pd
 
 from evaluator.columns import ALIASES, find_column, parse_labels, role_of
 from evaluator.errors import InputError, counted
-from evaluator.features import is_identifier, is_numeric, is_weight, measured
-from evaluator.prepare.names import listed, same_name
+from evaluator.features import is_numeric, is_weight, measured
+from evaluator.names import listed, same_name
 from evaluator.prepare.options import Columns
 
 
@@ -19,16 +18,6 @@ class Sample:
     table: pd.DataFrame
     label: int | None  # None if a column holds the labels.
     control: bool
-
-
-def never_a_feature(name: str) -> bool:
-    """Whether a column of this name gives the label away, or leads back to the original event.
-
-    >>> [never_a_feature(name) for name in ("KaggleWeight", "eventNumber", "PRI_met")]
-    [True, True, False]
-    """
-    is_split = re.fullmatch(r"kaggle_?set", name, re.IGNORECASE)
-    return bool(role_of(name) or is_weight(name) or is_identifier(name) or is_split)
 
 
 def roles_of(sample: Sample, columns: Columns, notes: list[str]) -> pd.DataFrame:

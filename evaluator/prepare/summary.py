@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from evaluator.errors import counted
-from evaluator.prepare.names import listed
+from evaluator.names import listed
 from evaluator.prepare.protect import Cost
 from evaluator.spec import Spec
 

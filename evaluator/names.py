@@ -24,7 +24,7 @@ def same_name(name: str, columns: Iterable[str]) -> str | None:
     return matches[0] if len(matches) == 1 else None
 
 
-def find_column(name: str, columns: Iterable[str], asker: str) -> str:
+def named_column(name: str, columns: Iterable[str], asker: str) -> str:
     columns = list(columns)
     if column := same_name(name, columns):
         return column
@@ -37,4 +37,6 @@ def matching_columns(pattern: str, columns: Iterable[str], asker: str) -> list[s
     """The columns that a name, or a pattern such as `*_TRUE*`, stands for: at least one."""
     columns = list(columns)
     matches = [column for column in columns if fnmatchcase(column, pattern)]
-    return matches if matches and pattern not in columns else [find_column(pattern, columns, asker)]
+    return (
+        matches if matches and pattern not in columns else [named_column(pattern, columns, asker)]
+    )

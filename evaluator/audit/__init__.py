@@ -1,0 +1,29 @@
+"""Finding what would let an entrant win without doing the physics, before a challenge opens.
+
+An audit samples large files, and gives the same report every time.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+
+from evaluator.audit.findings import Finding, Report
+from evaluator.audit.folders import folder_findings
+from evaluator.audit.tables import table_findings
+from evaluator.folder import Folder
+from evaluator.reading import read_table
+
+__all__ = ["Finding", "Report", "audit_folder", "audit_table"]
+
+
+def audit_folder(folder: Folder) -> Report:
+    """Raises ChallengeError if the folder does not load, or its files do not belong together."""
+    return Report.of(list(folder_findings(folder)))
+
+
+def audit_table(
+    table: str | Path | pd.DataFrame, mass: str | None = None, label: str | None = None
+) -> Report:
+    """`mass` and `label` name those columns, if the table has them under unusual names."""
+    events = table.rename(columns=str) if isinstance(table, pd.DataFrame) else read_table(table)
+    return Report.of(list(table_findings(events, mass, label)))

@@ -1,0 +1,210 @@
+"""Warnings: what gives no answer away, but weakens the checks or the ranking."""
+
+from collections.abc import Iterator
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+from scipy.special import kolmogorov
+
+from evaluator.audit.findings import Finding
+from evaluator.audit.groups import SIGNIFICANT
+from evaluator.checks.agreement import kolmogorov_smirnov
+from evaluator.errors import listing, quote
+from evaluator.features import as_numbers, is_numeric, matrix, sample
+from evaluator.learning import auc_error, classify, roc_auc
+from evaluator.metrics import Metric
+from evaluator.options import round_up
+from evaluator.weights import CLASSES, Split, effective_size
+
+CHANNEL_AUC, CHANNEL_ROWS = 0.75, 2_000
+DRIFT_KS, DRIFT_ROWS = 0.05, 20_000
+PUBLIC_ERROR = 0.05
+GAP_SPACINGS = 25  # A gap this many mean spacings wide comes by chance once in 10¹¹.
+
+
+def _worst_first(values: dict[str, float]) -> tuple[tuple[str, ...], str]:
+    names = tuple(sorted(values, key=values.__getitem__, reverse=True))
+    return names, listing([f"{quote(name, 60)} ({values[name]:.3f})" for name in names], limit=12)
+
+
+def _distance(column: pd.Series, first: np.ndarray, weights: np.ndarray | None = None) -> float:
+    """Kolmogorov–Smirnov's, between the `first` rows and the rest. Gaps count as lowest."""
+    values = as_numbers(column)
+    return kolmogorov_smirnov(np.nan_to_num(values, nan=-1e30), first, weights)
+
+
+def control_channel(
+    features: pd.DataFrame, labels: np.ndarray, control: np.ndarray
+) -> Iterator[Finding | str]:
+    """The channels must differ both as they are and in their simulations alone.
+
+    Otherwise the classifier has only found that they mix signal and background differently.
+    """
+    comparisons = [(control & labels, ~control & labels), (control, ~control)]
+    aucs = []
+    for sides in comparisons:
+        size = min(CHANNEL_ROWS, *(side.sum() for side in sides))
+        if size < 50:
+            return
+        rows = np.column_stack([sample(np.flatnonzero(side), size) for side in sides]).ravel()
+        X, half = matrix(features.iloc[rows]), size // 2 * 2
+        scores = classify(X[:half], control[rows[:half]], X[half:])
+        aucs.append(roc_auc(scores, control[rows[half:]]))
+        if aucs[-1] < max(CHANNEL_AUC, 0.5 + 5 * auc_error(control[rows[half:]])):
+            yield f"The control channel is hard to tell from the search: ROC AUC {aucs[-1]:.3f}."
+            return
+    distances = {name: _distance(features[name].iloc[rows], control[rows]) for name in features}
+    names, text = _worst_first(
+        {n: d for n, d in distances.items() if d > max(distances.values()) / 2}
+    )
+    yield Finding(
+        "control_channel",
+        "warning",
+        "The control channel can be told from the search channel",
+        f"Small boosted trees tell them apart at a ROC AUC of {aucs[1]:.3f}, and their simulations "
+        f"at {aucs[0]:.3f}. The features that differ most, by KS distance: {text}.",
+        "An entrant could pass the agreement check by treating control events differently. Drop "
+        "those features, choose a more similar channel, or forbid it and read the winners' code.",
+        names,
+    )
+
+
+def agreement(
+    features: pd.DataFrame, simulated: np.ndarray, weights: np.ndarray, limit: float
+) -> Iterator[Finding]:
+    distances = {name: _distance(features[name], simulated, weights) for name in features}
+    names, text = _worst_first({name: ks for name, ks in distances.items() if ks >= limit})
+    if names:
+        yield Finding(
+            "agreement",
+            "warning",
+            "Some features fail the agreement check by themselves",
+            f"Between the simulated and the real control events, these have a KS distance of at "
+            f"least {limit:g}: {text}.",
+            "Entries that lean on them will be rejected. Leave them out with --drop, or keep them "
+            "as part of the task and publish check_agreement.",
+            names,
+        )
+
+
+def mass_coverage(checked: np.ndarray, scored: np.ndarray, signal: np.ndarray) -> Iterator[Finding]:
+    """Takes the masses of the rows that the checks see, of all scored rows and of the signal."""
+    checked, scored, signal = (
+        np.sort(mass[np.isfinite(mass)]) for mass in (checked, scored, signal)
+    )
+    if not len(checked):
+        if len(scored):
+            yield _blind_range("No background event has a mass, or the mass checks are off.")
+        return
+    edges = np.r_[-np.inf, checked, np.inf]
+
+    def inside(masses: np.ndarray) -> np.ndarray:
+        return masses.searchsorted(edges[1:]) - masses.searchsorted(edges[:-1], "right")
+
+    # Tails are sparse, so measure each gap against the spacing of the 50 rows on either side.
+    at = np.arange(len(checked) - 1)
+    below, above = np.maximum(at - 50, 0), np.minimum(at + 51, len(checked) - 1)
+    widths = np.diff(checked)
+    spacing = (checked[above] - checked[below] - widths) / np.maximum(above - below - 1, 1)
+    span = np.ptp(np.quantile(checked, [0.01, 0.99]))
+    within = (at >= 20) & (at < len(checked) - 21)
+    wide = np.r_[False, within & (widths > GAP_SPACINGS * spacing) & (widths > span / 50), False]
+    crowded = inside(signal) > max(0.05, GAP_SPACINGS / len(checked)) * len(signal)
+    crowded |= inside(scored) - inside(signal) > max(0.01 * len(scored), 20)
+    ranges = [
+        _range(low, high) + (f" ({count / len(signal):.0%} of the signal)" if len(signal) else "")
+        for gap, (low, high), count in zip(
+            wide | crowded, pairwise(edges), inside(signal), strict=True
+        )
+        if gap and low < high
+    ]
+    if ranges:
+        yield _blind_range(f"They have no rows with a mass {listing(ranges, limit=5)}.")
+
+
+def _range(low: float, high: float) -> str:
+    if np.isinf(low) or np.isinf(high):
+        return f"below {high:.6g}" if np.isinf(low) else f"above {low:.6g}"
+    return f"between {low:.6g} and {high:.6g}"
+
+
+def _blind_range(evidence: str) -> Finding:
+    return Finding(
+        "mass_coverage",
+        "warning",
+        "The mass checks are blind in some range",
+        evidence,
+        "A classifier that selects only that range passes both checks. Add background events "
+        "there or widen the sidebands; failing that, be sure that no feature carries the mass.",
+    )
+
+
+def drift(
+    training: pd.DataFrame, training_labels: np.ndarray, test: pd.DataFrame, labels: np.ndarray
+) -> Iterator[Finding]:
+    """Class by class, since the two files may well mix the classes differently."""
+    shared = [n for n in test if n in training and is_numeric(test[n]) == is_numeric(training[n])]
+    distances: dict[str, float] = {}
+    for label in (False, True):
+        first = training.iloc[sample(np.flatnonzero(training_labels == label), DRIFT_ROWS)]
+        second = test.iloc[sample(np.flatnonzero(labels == label), DRIFT_ROWS)]
+        if not (len(first) and len(second)):
+            continue
+        both = pd.concat([first[shared], second[shared]])
+        size = len(first) * len(second) / len(both)
+        for name in shared:
+            ks = _distance(both[name], np.arange(len(both)) < len(first))
+            if ks > DRIFT_KS and kolmogorov(ks * size**0.5) < SIGNIFICANT**0.75:
+                distances[name] = max(ks, distances.get(name, 0))
+    names, text = _worst_first(distances)
+    absent = tuple(name for name in test if name not in shared)
+    evidence = [f"Within a class, these differ beyond chance, by KS distance: {text}."] * bool(
+        names
+    )
+    if absent:
+        quoted = listing([quote(name, 60) for name in absent], limit=12)
+        evidence.append(f"The training file lacks these, or has them with another type: {quoted}.")
+    if evidence:
+        yield Finding(
+            "drift",
+            "warning",
+            "The training and test events differ",
+            " ".join(evidence),
+            "Split one sample at random, as prepare_challenge does, or tell participants of the "
+            "difference on the data page.",
+            names + absent,
+        )
+
+
+def public_size(public: Split) -> Iterator[Finding]:
+    background, signal = (effective_size(public.weights[public.labels == k]) for k in (0, 1))
+    # The relative error of s/√b, for a selection of half the signal and a tenth of the background.
+    error = (1 / signal + 9 / (4 * background)) ** 0.5
+    if error > PUBLIC_ERROR:
+        yield Finding(
+            "public_size",
+            "warning",
+            "The public split is too small to rank by",
+            f"It is worth {signal:,.0f} signal and {background:,.0f} background events of equal "
+            f"weight, so the significance of a typical selection is uncertain by {error:.0%}.",
+            "Raise --public-share or supply more events. Otherwise expect the private standings "
+            "to differ much from the public ones.",
+        )
+
+
+def regularisation(metric: Metric, splits: dict[str, Split]) -> Iterator[Finding]:
+    """ABMS refuses such a challenge outright; for AMS, b_reg is a convention."""
+    background = {name: split.weights[~split.labels] for name, split in splits.items()}
+    name = max(background, key=lambda each: background[each].mean())
+    mean = background[name].mean()
+    if metric.name == "ams" and metric.b_reg < mean:
+        yield Finding(
+            "b_reg",
+            "warning",
+            "There are too few background rows for b_reg",
+            f"Each of the {len(background[name]):,} {CLASSES[0]} rows of the {name} split stands "
+            f"for {mean:.4g} events on average, and b_reg is {metric.b_reg:g}. A tight selection "
+            "that misses them all by luck would score far too well.",
+            f"Supply more background, or under [metric] set b_reg = {round_up(mean)!r}",
+        )

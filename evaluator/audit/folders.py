@@ -1,0 +1,188 @@
+"""Auditing a challenge folder: what participants can download, against the solution."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evaluator.audit import design
+from evaluator.audit.findings import Finding, Severity
+from evaluator.audit.giveaways import column_findings
+from evaluator.audit.mass import ROWS, mass_findings
+from evaluator.audit.order import id_pattern, order_pattern
+from evaluator.audit.overlap import overlap_findings
+from evaluator.columns import find_column, role_of
+from evaluator.errors import ChallengeError, InputError, counted, quote
+from evaluator.features import distinct_sample, is_numeric, measured
+from evaluator.folder import Folder
+from evaluator.published import Published, read_published
+from evaluator.scoring import Challenge
+
+Observations = Iterator[Finding | str]
+RESHUFFLE = "Shuffle the rows and issue new ids, as prepare_challenge does."
+
+
+def folder_findings(folder: Folder) -> Observations:
+    challenge = Challenge(folder.spec, folder.solution)
+    solution = challenge.solution
+    scored = solution.used_as("public") | solution.used_as("private")
+    yield from design.public_size(challenge.splits["public"])
+    yield from design.regularisation(folder.spec.metric, challenge.splits)
+    signal = solution.mass[scored & solution.labels]
+    yield from design.mass_coverage(challenge.samples.mass.mass, solution.mass[scored], signal)
+    for file in folder.data_files:
+        if file.name.lower().startswith("solution."):
+            evidence = f"Everything in data/ is published, and it holds {quote(file.name)}."
+            yield Finding("solution", "leak", "The solution is published", evidence, "Remove it.")
+
+    names = ("test", "training", "check_correlation", "check_agreement", "sample_submission")
+    try:
+        files = {name: read_published(path) for name in names if (path := folder.data(name))}
+    except InputError as error:
+        raise ChallengeError(error.messages) from None
+    test, submission = files.pop("test", None), files.pop("sample_submission", None)
+    ids = pd.Series(solution.ids[scored])
+    if pattern := id_pattern(ids, solution.labels[scored]):
+        # With no test file here, we cannot know that these are the ids that were published.
+        severity: Severity = "leak" if test else "warning"
+        yield Finding("id", severity, "The ids give the label away", str(pattern), RESHUFFLE)
+    if test is None:
+        yield "There is no data/test file, so only the solution was audited."
+        return
+
+    # Whatever the test file holds besides the id, participants can use.
+    rows = _solution_rows(test, challenge)
+    features = test.table.drop(columns=test.id)
+    yield from _test_file(features, rows, challenge)
+    if submission and submission.id:
+        yield from _sample_submission(submission, challenge)
+    for name, other in files.items():
+        yield from overlap_findings(_by_id(test), _by_id(other), f"the {name} file")
+    yield from _mass(features, rows, challenge, files)
+    yield from _control(features, rows, challenge, files.get("check_agreement"))
+    if (training := files.get("training")) and training.labels is not None:
+        yield from design.drift(
+            training.features,
+            training.labels,
+            test.features[scored[rows]],
+            solution.labels[rows][scored[rows]],
+        )
+
+
+def _by_id(file: Published) -> pd.DataFrame:
+    return file.features.set_axis(file.table[file.id]) if file.id else file.features
+
+
+def _positions(file: Published, challenge: Challenge) -> np.ndarray:
+    """Each row's place in the solution, or −1."""
+    ours, theirs = pd.Index(challenge.solution.ids), pd.Index(file.table[file.id])
+    if ours.dtype != theirs.dtype:
+        ours, theirs = ours.astype("str"), theirs.astype("str")
+    return ours.get_indexer(theirs)
+
+
+def _solution_rows(test: Published, challenge: Challenge) -> np.ndarray:
+    if test.id is None:
+        raise ChallengeError(f"{test.path.name} has no id column. Add the solution's ids to it.")
+    rows, total = _positions(test, challenge), len(challenge.solution)
+    strangers, missing = (rows < 0).sum(), total - len(np.unique(rows[rows >= 0]))
+    if strangers or len(rows) != total or missing:
+        raise ChallengeError(
+            f"{test.path.name} does not match the solution: it has {counted(len(rows), 'row')}, "
+            f"{counted(strangers, 'id')} that the solution lacks, and lacks {missing:,} of the "
+            f"solution's {total:,}. Give each id one row in both."
+        )
+    return rows
+
+
+def _test_file(features: pd.DataFrame, rows: np.ndarray, challenge: Challenge) -> Observations:
+    solution = challenge.solution
+    scored = (solution.used_as("public") | solution.used_as("private"))[rows]
+    labels, weights = solution.labels[rows][scored], solution.weights[rows][scored]
+    if pattern := order_pattern(labels):
+        title = "The test file's row order gives the label away"
+        yield Finding("row_order", "leak", title, str(pattern), RESHUFFLE)
+    some = distinct_sample(features[scored], labels)
+    found = list(column_findings(features[scored].iloc[some], labels[some], weights[some]))
+    yield from found
+    named = {name for each in found if isinstance(each, Finding) for name in each.columns}
+    for name in features:
+        if name not in named and (role := role_of(name)) not in (None, "mass", "prediction"):
+            yield Finding(
+                "solution_column",
+                "warning",
+                f"The test file has the column {quote(name)}",
+                f"It is named like the {role}, which belongs in the solution alone.",
+                "Remove it from the test file.",
+                (name,),
+            )
+
+
+def _sample_submission(file: Published, challenge: Challenge) -> Iterator[Finding]:
+    solution, rows = challenge.solution, _positions(file, challenge)
+    scored = (rows >= 0) & (solution.used_as("public") | solution.used_as("private"))[rows]
+    labels = solution.labels[rows[scored]]
+    columns = file.table[scored].drop(columns=file.id)
+    some = distinct_sample(columns[[]], labels)
+    found = column_findings(columns.iloc[some], labels[some], None)
+    clues = [
+        each.evidence for each in found if isinstance(each, Finding) and each.severity == "leak"
+    ]
+    if pattern := order_pattern(labels):
+        clues.append(str(pattern))
+    if clues:
+        title = "The sample submission gives the label away"
+        remedy = "Give it a constant prediction, with the rows shuffled."
+        yield Finding("sample_submission", "leak", title, " ".join(clues), remedy)
+
+
+def _mass(
+    features: pd.DataFrame, rows: np.ndarray, challenge: Challenge, files: dict[str, Published]
+) -> Observations:
+    """On the test file's background, topped up from the files that publish a mass."""
+    solution = challenge.solution
+    background = (~solution.labels & ~solution.used_as("control"))[rows]
+    parts = [(features[background], solution.mass[rows][background])]
+    for file in filter(None, map(files.get, ("check_correlation", "training"))):
+        column = find_column(file.table, "mass")
+        alike = file.table.dtypes.map(is_numeric).reindex(features.columns)
+        if (
+            column
+            and is_numeric(file.table[column])
+            and alike.equals(features.dtypes.map(is_numeric))
+        ):
+            table = file.table if file.labels is None else file.table[~file.labels]
+            parts.append((table[features.columns], measured(table[column])))
+    parts = [(table[np.isfinite(mass)], mass[np.isfinite(mass)]) for table, mass in parts]
+    if len(parts[0][1]) >= ROWS:
+        parts = parts[:1]
+    tables, masses = zip(*parts, strict=True)
+    if sum(map(len, masses)):
+        yield from mass_findings(pd.concat(tables), np.concatenate(masses))
+
+
+def _control(
+    features: pd.DataFrame, rows: np.ndarray, challenge: Challenge, published: Published | None
+) -> Observations:
+    solution = challenge.solution
+    control, labels = solution.used_as("control")[rows], solution.labels[rows]
+    limit = challenge.spec.checks.agreement.limit
+    if "agreement" in challenge.checks:
+        weights = solution.weights[rows][control]
+        yield from design.agreement(features[control], labels[control], weights, limit)
+    elif published and published.labels is not None:
+        yield from design.agreement(published.features, published.labels, published.weights, limit)
+    if not control.any():
+        return
+    yield from design.control_channel(features, labels, control)
+    ids = pd.Series(solution.ids[rows])
+    for truth, among, title in [
+        (
+            control,
+            np.ones_like(control),
+            "Ids or row order tell the control channel from the search",
+        ),
+        (labels, control, "Ids or row order tell simulated control events from real ones"),
+    ]:
+        if pattern := order_pattern(truth[among]) or id_pattern(ids[among], truth[among]):
+            yield Finding("control_order", "warning", title, str(pattern), RESHUFFLE)

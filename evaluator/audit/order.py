@@ -1,0 +1,97 @@
+"""Labels given away by ids or by the order of the rows, which should both be meaningless."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.fft import next_fast_len, rfft
+
+from evaluator.audit.groups import SIGNIFICANT, chance, equal_slices, held_out_auc
+from evaluator.features import is_numeric, sample
+
+MODULI = (*range(2, 129), 256, 1000, 1024)
+ID_ROWS = 100_000
+CHARACTERS = 12  # How far to look into an id, from each end.
+
+View = tuple[str, np.ndarray]  # What is known of each row, in words and as groups.
+
+
+@dataclass(frozen=True)
+class Pattern:
+    clue: str
+    auc: float
+
+    def __str__(self) -> str:
+        return (
+            f"Knowing only {self.clue} gives a ROC AUC of {self.auc:.3f}, where 0.5 is a guess. "
+            f"The odds of such a pattern by chance are below {SIGNIFICANT:g}."
+        )
+
+
+def order_pattern(labels: np.ndarray, place: str = "in the file") -> Pattern | None:
+    """The strongest pattern in a sequence of labels, if any is beyond chance."""
+    return _strongest(_sequence_views(labels, place), labels)
+
+
+def id_pattern(ids: pd.Series, labels: np.ndarray) -> Pattern | None:
+    """The same for ids: by their order, their remainders and their characters."""
+    ids = ids.reset_index(drop=True)
+    some = sample(np.arange(len(ids)), ID_ROWS)
+    text = ids.iloc[some].astype("str").fillna("")
+    digits = text.str.extract(r"([0-9]{1,18})[^0-9]*$", expand=False).fillna("0").astype(np.int64)
+    patterns = [
+        _strongest(remainder_views(digits.to_numpy(), "the id"), labels[some]),
+        _strongest(_character_views(text), labels[some]),
+    ]
+    # Shuffled first, so that rows with equal ids do not bring the file's order with them.
+    shuffled = ids.iloc[sample(np.arange(len(ids)), len(ids))]
+    by_id = (shuffled if is_numeric(ids) else shuffled.astype("str")).sort_values().index
+    patterns.insert(0, order_pattern(labels[by_id], "in id order"))
+    return max(filter(None, patterns), key=_strength, default=None)
+
+
+def remainder_views(numbers: np.ndarray, subject: str) -> Iterator[View]:
+    return ((f"{subject} modulo {modulus}", numbers % modulus) for modulus in MODULI)
+
+
+def _strength(pattern: Pattern) -> float:
+    """Rounded, so that the first and simplest of several equally good clues is the one named."""
+    return round(pattern.auc, 2)
+
+
+def _strongest(views: Iterable[View], labels: np.ndarray) -> Pattern | None:
+    if labels.all() or not labels.any():
+        return None
+    patterns = (
+        Pattern(clue, held_out_auc(groups, labels))
+        for clue, groups in views
+        if chance(groups, labels) < SIGNIFICANT
+    )
+    return max(patterns, key=_strength, default=None)
+
+
+def _sequence_views(labels: np.ndarray, place: str) -> Iterator[View]:
+    positions = np.arange(len(labels))
+    for power in range(1, len(labels).bit_length() - 3, 2):
+        yield f"a row's place {place}", equal_slices(positions, 2**power)
+    yield f"the label of the row before it {place}", np.roll(labels, 1)
+
+    # The periodogram of random labels is exponentially distributed at each frequency.
+    length = next_fast_len(2 * len(labels), real=True)
+    power = np.abs(rfft(labels - labels.mean(), length)) ** 2 / (len(labels) * labels.var())
+    if len(power) * np.exp(-power.max()) < SIGNIFICANT:
+        cycles = power.argmax() / length
+        period = round(1 / cycles) if cycles else len(labels)
+        whole = abs(cycles - 1 / period) * length < 1
+        phases = positions % period if whole else (positions * cycles % 1 * 16).astype(int)
+        yield f"a row's place {place}, in a cycle of {1 / cycles:.4g} rows", phases
+
+
+def _character_views(text: pd.Series) -> Iterator[View]:
+    lengths = text.str.len()
+    yield "the id's length", pd.factorize(lengths)[0]
+    for index in range(min(lengths.max(), CHARACTERS)):
+        for end, start in [("start", index), ("end", -index - 1)]:
+            character = text.str.slice(start, start + 1 or None)
+            yield f"character {index + 1} from the id's {end}", pd.factorize(character)[0]

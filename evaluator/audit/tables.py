@@ -1,0 +1,78 @@
+"""Auditing one table of events, before there is any challenge."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from evaluator.audit.findings import Finding
+from evaluator.audit.giveaways import column_findings, separation
+from evaluator.audit.mass import mass_findings
+from evaluator.audit.order import id_pattern, order_pattern
+from evaluator.columns import find_column, parse_labels, role_of
+from evaluator.errors import InputError, quote
+from evaluator.features import (
+    distinct_sample,
+    is_identifier,
+    is_numeric,
+    is_weight,
+    measured,
+    never_a_feature,
+    plain,
+)
+from evaluator.names import named_column
+
+PREPARE_DOES_IT = "Never publish it with the test events; prepare_challenge leaves it out."
+
+
+def table_findings(
+    table: pd.DataFrame, mass: str | None, label: str | None
+) -> Iterator[Finding | str]:
+    mass = named_column(mass, table, "--mass") if mass else find_column(table, "mass")
+    label = named_column(label, table, "--label") if label else find_column(table, "label")
+    if usage := find_column(table, "usage"):
+        table = table[table[usage].astype("str").str.strip().str.lower() != "control"]
+    if table.empty:
+        raise InputError("The table has no events outside the control channel.")
+    names = [name for name in table if name not in (mass, label) and not never_a_feature(name)]
+    features = pd.DataFrame({name: plain(table[name]) for name in names}, index=table.index)
+    labels = parse_labels(table[label]) if label else np.zeros(len(table), dtype=bool)
+
+    if labels.any() and not labels.all():
+        yield from _bookkeeping(table.drop(columns=[label, *filter(None, [mass])]), labels)
+        weight = next((n for n in table if role_of(n) == "weight" and is_numeric(table[n])), None)
+        rows = distinct_sample(features, labels)
+        weights = np.nan_to_num(measured(table[weight]))[rows] if weight else None
+        yield from column_findings(features.iloc[rows], labels[rows], weights)
+    else:
+        yield "No labels of both classes to audit against. --label names their column."
+
+    if mass is None:
+        yield "No mass to try rebuilding. --mass names its column."
+        return
+    if not is_numeric(table[mass]):
+        raise InputError(f"The mass column {quote(mass)} must hold numbers.")
+    masses = measured(table[mass])
+    known = ~np.isnan(masses)
+    # Among both classes, whatever finds the signal would seem to find its peak.
+    chosen = known & ~labels if (known & ~labels).any() else known
+    yield from mass_findings(features[chosen], masses[chosen])
+
+
+def _bookkeeping(table: pd.DataFrame, labels: np.ndarray) -> Iterator[Finding]:
+    """In a bare table these are expected, and do harm only if they are published."""
+    for name in table:
+        if is_identifier(name):
+            pattern = id_pattern(table[name], labels)
+            evidence = str(pattern or "It has no pattern here, but leads back to labelled events.")
+            title = f"The id column {quote(name)} must not be published"
+            yield Finding("id", "warning", title, evidence, PREPARE_DOES_IT, (name,))
+        elif is_weight(name):
+            rows = distinct_sample(table[[]], labels)
+            auc = separation(plain(table[name].iloc[rows]), labels[rows])
+            evidence = f"By itself it separates the classes at a ROC AUC of {auc:.4f}."
+            title = f"The weight column {quote(name)} must not be published"
+            yield Finding("weight", "warning", title, evidence, PREPARE_DOES_IT, (name,))
+    if pattern := order_pattern(labels):
+        remedy = "Shuffle the rows before publishing them, as prepare_challenge does."
+        yield Finding("row_order", "warning", "The row order tells the label", str(pattern), remedy)

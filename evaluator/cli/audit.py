@@ -1,0 +1,69 @@
+"""`sideband audit`."""
+
+import zipfile
+from pathlib import Path, PurePosixPath
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+from rich.console import Console
+from rich.padding import Padding
+from rich.text import Text
+
+from evaluator.cli.report import plain, print_json
+from evaluator.cli.score import AsJson
+from evaluator.errors import InputError, counted
+
+if TYPE_CHECKING:
+    from evaluator.audit import Report
+
+
+def audit(
+    file: Annotated[Path, typer.Argument(help="A table of events, a challenge folder or its zip.")],
+    mass: Annotated[str | None, typer.Option(metavar="COLUMN", help="A table's mass.")] = None,
+    label: Annotated[str | None, typer.Option(metavar="COLUMN", help="A table's label.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Look for leaks in events or in a challenge. Exits 1 if there is one, 2 on bad input."""
+    from evaluator.audit import audit_folder, audit_table
+    from evaluator.folder import open_folder
+    from evaluator.prepare.events import read_event_file
+
+    if not is_challenge(file):
+        report = audit_table(read_event_file(file), mass, label)
+    elif label or (mass and mass.lower() != "mass"):
+        raise InputError("--mass and --label are for a table. A folder's solution holds both.")
+    else:
+        with open_folder(file) as folder:
+            report = audit_folder(folder)
+    if as_json:
+        print_json(report.to_dict())
+    else:
+        print_audit(report)
+    raise typer.Exit(1 if report.leaks else 0)
+
+
+def is_challenge(path: Path) -> bool:
+    """Whether this is a folder or a zip of one, rather than a table."""
+    if not path.is_file():
+        return path.is_dir()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(PurePosixPath(name).name == "challenge.toml" for name in archive.namelist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
+def print_audit(report: "Report") -> None:
+    console = Console()
+    for finding in report.findings:
+        colour = "red" if finding.severity == "leak" else "yellow"
+        heading = Text(f"{finding.severity.capitalize()}: ", f"bold {colour}")
+        console.print(heading + plain(finding.title, "bold"), soft_wrap=True)
+        for line in (plain(finding.evidence), Text("Remedy: ", "cyan") + plain(finding.remedy)):
+            console.print(Padding.indent(line, 2))
+        console.print()
+    for note in report.notes:
+        console.print(plain(note, "dim"), soft_wrap=True)
+    leaks = counted(len(report.leaks), "leak") if report.leaks else "No leaks"
+    verdict = f"{leaks}, {counted(len(report.warnings), 'warning')}."
+    console.print(Text(verdict, "bold red" if report.leaks else "bold green"))

@@ -1,0 +1,109 @@
+"""The data report's sections on distributions and dependence, which work on samples."""
+
+from collections.abc import Iterator
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from evaluator.checks.agreement import kolmogorov_smirnov
+from evaluator.explore import plots
+from evaluator.explore.study import Study, best_combinations
+from evaluator.report import Section, Table
+
+HEADINGS = {"Signal": "by class", "Training": "in training and test"}
+LISTED = 8
+
+
+def distributions(study: Study, has_control: bool) -> Iterator[Section]:
+    def plot(names: tuple[str, ...], weighted: bool) -> str:
+        return plots.distributions({n: study.groups[n] for n in names}, study.names, weighted)
+
+    tails = "Each curve has the same area, and the far tails are cut off."
+    if "Signal" in study.groups:
+        text = f"The training events, with their weights. {tails}"
+        yield Section("Distributions by class", text, svg=plot(("Signal", "Background"), True))
+    if ("Training", "Test") in study.pairs():
+        text = (
+            f"Both files, unweighted. {tails} The table has the features that differ most, by the "
+            "largest gap between their cumulative distributions (KS)."
+        )
+        if has_control:
+            text += " The test file may hold control events too, which makes the two differ."
+        svg = plot(("Training", "Test"), False)
+        yield Section("Distributions in training and test", text, _differences(study), svg)
+    if not study.pairs():
+        yield Section("Distributions", tails, svg=plot(tuple(study.groups), False))
+
+
+def _differences(study: Study) -> Table:
+    distances = {}
+    for name in study.names:
+        first, second = (study.groups[g].values[name].dropna() for g in ("Training", "Test"))
+        if len(first) and len(second):
+            is_first = np.arange(len(first) + len(second)) < len(first)
+            distances[name] = kolmogorov_smirnov(np.concatenate([first, second]), is_first)
+    largest = sorted(distances, key=distances.__getitem__, reverse=True)[:5]
+    return Table(["Feature", "KS"], [[name, f"{distances[name]:.4f}"] for name in largest])
+
+
+def moments(study: Study) -> Section:
+    values = {name: group.values[study.names] for name, group in study.groups.items()}
+    tables = {
+        "Skewness": pd.DataFrame({name: table.skew() for name, table in values.items()}),
+        "Excess kurtosis": pd.DataFrame({name: table.kurt() for name, table in values.items()}),
+    }
+    return Section(
+        "Skewness and kurtosis",
+        "Both are 0 for a Gaussian. A large skewness means one long tail, and a large kurtosis "
+        "means outliers; a logarithm often tames either.",
+        svg=plots.moments(tables),
+    )
+
+
+def correlations(study: Study) -> Iterator[Section]:
+    matrices = {name: group.values[study.names].corr() for name, group in study.groups.items()}
+    text = "Pearson's coefficient, over the rows that have both features."
+    for pair in study.pairs():
+        svg = plots.correlations({name: matrices[name] for name in pair})
+        yield Section(f"Correlations {HEADINGS[pair[0]]}", text, svg=svg)
+    if not study.pairs():
+        yield Section("Correlations", text, svg=plots.correlations(matrices))
+
+    coefficients = pd.DataFrame(
+        {
+            group: {pair: matrix.at[pair] for pair in combinations(study.names, 2)}
+            for group, matrix in matrices.items()
+        }
+    )
+
+    def table(strength: pd.Series) -> Table:
+        strongest = coefficients.loc[strength.abs().dropna().nlargest(LISTED).index]
+        rows = [
+            [" and ".join(pair), *("–" if np.isnan(r) else f"{r:z.3f}" for r in row)]
+            for pair, row in strongest.iterrows()
+        ]
+        return Table(["Features", *coefficients], rows)
+
+    text = "One feature of such a pair adds little to the other."
+    yield Section("Strongest correlations", text, table(coefficients.abs().max(axis=1)))
+    if "Signal" in study.groups:
+        yield Section(
+            "Correlations that differ by class",
+            "These pairs move together differently in signal and in background, so a combination "
+            "of the two may tell more than either.",
+            table(coefficients["Signal"] - coefficients["Background"]),
+        )
+
+
+def scatter_plots(study: Study) -> Iterator[Section]:
+    classes = {name: study.groups[name] for name in ("Signal", "Background")}
+    for size, noun, count, plot in [(2, "pairs", 6, plots.pairs), (3, "triples", 2, plots.triples)]:
+        if best := best_combinations(study, size, count):
+            yield Section(
+                f"Best-separating {noun}",
+                f"The {noun} of features on which a coarse grid best tells signal from "
+                f"background, judged on held-out rows. Each plot has up to {plots.POINTS:,} "
+                "events of each class.",
+                svg=plot(classes, best),
+            )
