@@ -1,0 +1,65 @@
+"""How times, numbers and pages of a list are written."""
+
+from datetime import UTC, datetime
+
+from django import template
+from django.core.paginator import Page
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+register = template.Library()
+
+
+@register.filter
+def moment(value: datetime) -> SafeString:
+    """A time in UTC, which the browser rewrites in the reader's zone."""
+    return _time(value, "absolute")
+
+
+@register.filter
+def ago(value: datetime) -> SafeString:
+    """A time in UTC, which the browser rewrites as "3 hours ago" or "in 2 days"."""
+    return _time(value, "relative")
+
+
+@register.filter
+def score(value: float) -> str:
+    return f"{value:.5f}"
+
+
+@register.filter
+def significant(value: float, digits: int) -> str:
+    """Keeps trailing zeros, and uses no exponent.
+
+    >>> significant(0.0000304, 2), significant(0.1, 2), significant(0.0996, 2), significant(123, 2)
+    ('0.000030', '0.10', '0.10', '120')
+    """
+    rounded = f"{value:.{digits - 1}e}"
+    decimals = max(digits - 1 - int(rounded.partition("e")[2]), 0)
+    return f"{float(rounded):.{decimals}f}"
+
+
+@register.filter
+def nearby_pages(page: Page) -> list[int | str]:
+    pages = page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
+    return [number if isinstance(number, int) else "…" for number in pages]
+
+
+@register.simple_tag(takes_context=True)
+def tab(context: template.RequestContext, label: str, section: str) -> SafeString:
+    """A link to a section of the challenge, marked if the page lies in it."""
+    root = context["challenge"].get_absolute_url()
+    here = context.request.path.removeprefix(root)
+    is_current = here.startswith(section) if section else here.partition("/")[0] in ("", "pages")
+    mark = SafeString(' aria-current="page"' if is_current else "")
+    return format_html('<a href="{}{}"{}>{}</a>', root, section, mark, label)
+
+
+def _time(value: datetime, style: str) -> SafeString:
+    value = value.astimezone(UTC)
+    return format_html(
+        '<time datetime="{}" data-style="{}">{}</time>',
+        value.isoformat(timespec="seconds"),
+        style,
+        f"{value.day} {value:%b %Y, %H:%M} UTC",
+    )

@@ -1,0 +1,1 @@
+"""The pages. A view reads through selectors, writes through services and decides nothing."""
