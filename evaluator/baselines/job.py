@@ -1,0 +1,127 @@
+"""What every model is given, what it hands back, and the few things that they all do."""
+
+import multiprocessing
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from sklearn.model_selection import train_test_split
+from threadpoolctl import threadpool_limits
+
+from evaluator.baselines import Progress
+from evaluator.baselines.data import Sample
+from evaluator.baselines.history import History
+from evaluator.baselines.network import SCHEDULES
+from evaluator.baselines.steps import Change
+from evaluator.bins import MIN_BACKGROUND, best_thresholds
+from evaluator.errors import InputError, quote
+from evaluator.metrics import Metric
+from evaluator.report import Section
+from evaluator.weights import effective_size, has_positive_sum, scale_to_yields
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Settings:
+    tune: bool
+    seed: int
+    schedule: str
+    progress: Progress
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.seed < 2**32:
+            raise InputError(f"The seed is {self.seed}. Give a whole number from 0 to 2³² − 1.")
+        if self.schedule not in SCHEDULES:
+            choices = " or ".join(SCHEDULES)
+            raise InputError(f"There is no schedule {quote(self.schedule)}. Choose {choices}.")
+
+
+@dataclass(frozen=True)
+class Predicted:
+    """A model's predictions for some training rows."""
+
+    predictions: np.ndarray
+    labels: np.ndarray
+    weights: np.ndarray
+
+    @classmethod
+    def of(cls, sample: Sample, predictions: np.ndarray) -> "Predicted":
+        # Among a handful of rows, negative weights can cancel a whole class.
+        usable = all(has_positive_sum(sample.weights[sample.labels == label]) for label in (0, 1))
+        return cls(predictions, sample.labels, sample.weights if usable else np.ones(len(sample)))
+
+    @property
+    def accuracy(self) -> float:
+        return float(np.mean((self.predictions >= 0.5) == self.labels))
+
+
+@dataclass(frozen=True)
+class Trained:
+    """`method` says in a sentence or two how the model was made."""
+
+    predict: Callable[[pd.DataFrame], np.ndarray]
+    thresholds: tuple[float, ...] | None
+    method: str
+    fitting: Predicted
+    held_out: Predicted
+    history: History
+    changes: list[Change] = field(default_factory=list)
+    sections: list[Section] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Job:
+    """`metric` states its yields. `mass_checked` says that a model must stay blind to the mass."""
+
+    training: Sample
+    metric: Metric
+    mass_checked: bool
+    settings: Settings
+
+    def hold_out(self) -> tuple[Sample, Sample]:
+        """Rows for fitting, in random order, and a fifth of each class held out."""
+        fitting, held_out = train_test_split(
+            np.arange(len(self.training)),
+            test_size=0.2,
+            stratify=self.training.labels,
+            random_state=self.settings.seed,
+        )
+        return self.training.take(fitting), self.training.take(held_out)
+
+    def choose_thresholds(self, unseen: Predicted) -> tuple[float, ...] | None:
+        floor = min(MIN_BACKGROUND, effective_size(unseen.weights[~unseen.labels]) / 4)
+        chosen = best_thresholds(
+            self.metric, unseen.predictions, unseen.labels, unseen.weights, min_background=floor
+        )
+        return chosen or None
+
+    def report(self, stage: str, share: float) -> None:
+        """Progress within training, which is most of a run."""
+        self.settings.progress(stage, 0.05 + 0.85 * share)
+
+
+def fitting_weights(sample: Sample, power: float = 1.0) -> np.ndarray:
+    """The event weights to this power, with half of the total in each class and a mean of 1.
+
+    No loss has a minimum with negative weights, so those rows count for next to nothing.
+    """
+    least = 1e-9 * np.abs(sample.weights).max() or 1.0
+    weights = np.maximum(sample.weights, least) ** power
+    return scale_to_yields(sample.labels, weights, (len(sample) / 2, len(sample) / 2))
+
+
+def on_all_cores(function: Callable[..., T], arguments: Sequence[tuple[Any, ...]]) -> Iterator[T]:
+    """The function's result for each tuple of arguments, in order."""
+    # A task queue's worker is a daemon, which may have no children.
+    cores = 1 if multiprocessing.current_process().daemon else -1
+    calls = (delayed(_on_one_thread)(function, *each) for each in arguments)
+    return Parallel(n_jobs=cores, return_as="generator")(calls)
+
+
+def _on_one_thread(function: Callable[..., T], *arguments: Any) -> T:
+    with threadpool_limits(1):
+        return function(*arguments)

@@ -1,0 +1,111 @@
+"""The reference solution for HiggsML: a few rules for the features, then a small network."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+from sklearn.model_selection import KFold
+from sklearn.pipeline import Pipeline
+
+from evaluator.baselines.data import Sample
+from evaluator.baselines.job import Job, Predicted, Trained, on_all_cores
+from evaluator.baselines.network import Network
+from evaluator.baselines.steps import DropCorrelated, DropMarked, FillGaps, LogSkewed, ScaleToUnit
+from evaluator.report import Section, Table
+
+BATCH_SIZES = (32, 64, 128)
+LEARNING_RATES = (0.001, 0.003, 0.01)
+FOLDS = 5
+
+
+def pipeline(network: Network) -> Pipeline:
+    return Pipeline(
+        [
+            ("marked", DropMarked()),
+            ("gaps", FillGaps()),
+            ("correlated", DropCorrelated()),
+            ("skewed", LogSkewed()),
+            ("scale", ScaleToUnit()),
+            ("network", network),
+        ]
+    )
+
+
+def train(job: Job) -> Trained:
+    fitting, held_out = job.hold_out()
+    network = Network(schedule=job.settings.schedule, random_state=job.settings.seed)
+    sections, start = [], 0.0
+    if job.settings.tune:
+        start = 0.95
+        accuracies = _search(job, network, fitting, start)
+        size, rate = max(accuracies, key=lambda point: accuracies[point].mean())
+        network.set_params(batch_size=size, learning_rate=rate)
+        sections.append(_grid_section(accuracies, size, rate))
+
+    def on_epoch(epoch: int) -> None:
+        job.report(f"Epoch {epoch + 1}", start + (1 - start) * (epoch + 1) / network.epochs)
+
+    model = pipeline(network).fit(fitting.features, fitting.labels, network__on_epoch=on_epoch)
+
+    def predict(features: pd.DataFrame) -> np.ndarray:
+        return model.predict_proba(features)[:, 1]
+
+    unseen = Predicted.of(held_out, predict(held_out.features))
+    return Trained(
+        predict,
+        thresholds=(0.5,) if job.metric.takes_selection else job.choose_thresholds(unseen),
+        method=(
+            f"Hidden layers of 16, 8 and 8 units on {len(model['scale'].spans_)} features, fitted "
+            f"without event weights in batches of {network.batch_size}, from a learning rate of "
+            f"{network.learning_rate:g} on the {network.schedule} schedule. A fifth of the "
+            "training rows was held out, and the last fifth of the rest validated each epoch."
+        ),
+        fitting=Predicted.of(fitting, predict(fitting.features)),
+        held_out=unseen,
+        history=network.history_,
+        changes=[change for _, step in model.steps[:-1] for change in step.changes_],
+        sections=sections,
+    )
+
+
+def _search(
+    job: Job, network: Network, fitting: Sample, share: float
+) -> dict[tuple[int, float], np.ndarray]:
+    """Each fold's accuracy at each point of the grid."""
+    grid = list(product(BATCH_SIZES, LEARNING_RATES))
+    folds = list(KFold(FOLDS).split(fitting.labels))
+    trials = [
+        (network.get_params() | {"batch_size": size, "learning_rate": rate}, fitting, *fold)
+        for (size, rate), fold in product(grid, folds)
+    ]
+    accuracies: list[float] = []
+    job.report("Tuning", 0)
+    for accuracy in on_all_cores(_fold_accuracy, trials):
+        accuracies.append(accuracy)
+        job.report(
+            f"Tuning: {len(accuracies)} of {len(trials)}", share * len(accuracies) / len(trials)
+        )
+    return dict(zip(grid, np.reshape(accuracies, (len(grid), FOLDS)), strict=True))
+
+
+def _fold_accuracy(
+    parameters: dict, sample: Sample, fitting_rows: np.ndarray, unseen_rows: np.ndarray
+) -> float:
+    fitting, unseen = sample.take(fitting_rows), sample.take(unseen_rows)
+    model = pipeline(Network(**parameters)).fit(fitting.features, fitting.labels)
+    return float(np.mean(model.predict(unseen.features) == unseen.labels))
+
+
+def _grid_section(
+    accuracies: dict[tuple[int, float], np.ndarray], size: int, rate: float
+) -> Section:
+    cells = {point: f"{each.mean():.4f} ± {each.std():.4f}" for point, each in accuracies.items()}
+    return Section(
+        "Tuning",
+        f"Accuracy over {FOLDS} folds of the fitting rows, as mean and standard deviation. The "
+        f"best, batches of {size} at a learning rate of {rate:g}, was fitted again on all of them.",
+        Table(
+            ["Batch size", *(f"Learning rate {each:g}" for each in LEARNING_RATES)],
+            [[row, *(cells[row, column] for column in LEARNING_RATES)] for row in BATCH_SIZES],
+        ),
+    )

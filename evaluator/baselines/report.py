@@ -1,0 +1,125 @@
+"""What a run did and how well, from training rows alone."""
+
+from dataclasses import replace
+
+import numpy as np
+from sklearn.metrics import confusion_matrix
+
+from evaluator.baselines import Model, plots
+from evaluator.baselines.history import History
+from evaluator.baselines.job import Job, Predicted, Trained
+from evaluator.baselines.steps import Change
+from evaluator.bins import labelled
+from evaluator.entry import Entry
+from evaluator.errors import counted
+from evaluator.metrics import Metric
+from evaluator.metrics.ams import squared_ams
+from evaluator.report import Report, Section, Table
+from evaluator.weights import scale_to_yields
+
+CURVE_POINTS = 200
+
+Parts = dict[str, Predicted]
+
+
+def describe(model: Model, job: Job, trained: Trained, changes: list[Change]) -> Report:
+    parts = {"Fitting": trained.fitting, "Held out": trained.held_out}
+    probe = " It was given the mass, which participants do not have." if model.probe else ""
+    return Report(
+        model.title,
+        f"{trained.method}{probe} Seed {job.settings.seed}.",
+        [
+            _scores(job.metric, parts, trained.thresholds),
+            _features(changes),
+            *trained.sections,
+            _history(trained.history),
+            _confusion(parts),
+            *_curves(job.metric, parts, trained.thresholds),
+        ],
+    )
+
+
+def _scores(metric: Metric, parts: Parts, thresholds: tuple[float, ...] | None) -> Section:
+    columns = ["Rows", "Count", "Accuracy", metric.title]
+    text = "Accuracy counts rows, with signal from a prediction of 0.5."
+    if metric.needs_yields:
+        columns.append(f"{metric.title}, weights unscaled")
+        text += (
+            f" Each part's weights are scaled to {metric.signal_yield:,.6g} signal and "
+            f"{metric.background_yield:,.6g} background events, as on the board. Unscaled, the "
+            "score grows with the number of rows, and the parts cannot be compared."
+        )
+    if thresholds:
+        edges = ", ".join(f"{threshold:g}" for threshold in thresholds)
+        text += f" The entry has {counted(len(thresholds), 'threshold')}: {edges}."
+    rows = []
+    for name, part in parts.items():
+        entry = Entry(part.predictions, thresholds)
+        _, split = labelled(metric, part.predictions, part.labels, part.weights)
+        score, error = metric.measure(entry, split)
+        row = [name, f"{len(part.labels):,}", f"{part.accuracy:.3f}", f"{score:.3f} ± {error:.3f}"]
+        if metric.needs_yields:
+            row.append(f"{metric.measure(entry, replace(split, weights=part.weights))[0]:.3f}")
+        rows.append(row)
+    return Section("Scores", text, Table(columns, rows))
+
+
+def _features(changes: list[Change]) -> Section:
+    if not changes:
+        return Section("Features", "No feature was dropped.")
+    table = Table(["Feature", "What was done", "Why"], [list(change) for change in changes])
+    return Section("Features", "In the order in which it was done.", table)
+
+
+def _history(history: History) -> Section:
+    step, count = history.step.lower(), len(history.validation_loss)
+    text = f"Cross-entropy and accuracy after each of {counted(count, step)}."
+    if history.kept is not None:
+        text += f" The model kept {step} {history.kept + 1}, with the lowest validation loss."
+    return Section("Loss and accuracy", text, svg=plots.learning_curves(history))
+
+
+def _confusion(parts: Parts) -> Section:
+    rows = []
+    for name, part in parts.items():
+        counts = confusion_matrix(part.labels, part.predictions >= 0.5)
+        for truth, row in zip(("background", "signal"), counts, strict=True):
+            rows.append([f"{name}, true {truth}", *(f"{n:,} ({n / row.sum():.1%})" for n in row)])
+    table = Table(["Rows", "Called background", "Called signal"], rows)
+    return Section("Confusion matrix", "Rows on either side of a prediction of 0.5.", table)
+
+
+def _curves(metric: Metric, parts: Parts, thresholds: tuple[float, ...] | None) -> list[Section]:
+    above = {name: _above_each_cut(metric, part) for name, part in parts.items()}
+    roc = {name: (np.r_[b / b[0], 0], np.r_[s / s[0], 0]) for name, (_, s, b) in above.items()}
+    areas = [f"{-np.trapezoid(y, x):.3f}" for x, y in roc.values()]
+    ams = {
+        name: (cuts, np.sqrt(squared_ams(s, b, metric.b_reg)))
+        for name, (cuts, s, b) in above.items()
+    }
+    return [
+        Section(
+            "ROC curve",
+            f"With the event weights. The area is {areas[0]} on the fitting rows and {areas[1]} "
+            "on the held-out rows.",
+            svg=plots.roc(roc),
+        ),
+        Section(
+            "Score against the cut",
+            "The AMS of the events at or above each prediction. At the right, few rows are left "
+            "and the curves are mostly noise.",
+            svg=plots.score_against_cut(ams, thresholds or ()),
+        ),
+    ]
+
+
+def _above_each_cut(metric: Metric, part: Predicted) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Rising cuts, finest at the top, and the signal and background that reach each."""
+    tail = 1 - np.geomspace(0.1, 1e-3, CURVE_POINTS // 4)
+    levels = np.r_[np.linspace(0, 1, CURVE_POINTS, endpoint=False), tail]
+    cuts = np.unique(np.quantile(part.predictions, levels, method="lower"))
+    bins = cuts.searchsorted(part.predictions, side="right") - 1
+    yields = (metric.background_yield, metric.signal_yield)
+    weights = scale_to_yields(part.labels, part.weights, yields)
+    s, b = (np.bincount(bins, weights * (part.labels == label)) for label in (1, 0))
+    return cuts, s[::-1].cumsum()[::-1], b[::-1].cumsum()[::-1]

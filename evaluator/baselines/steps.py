@@ -1,0 +1,153 @@
+"""The preparation of features for a network, as scikit-learn steps on DataFrames.
+
+Each is a rule, fitted on training rows. Those of the reference solution say in `changes_` what they
+did to which feature.
+"""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+import pandas as pd
+from sklearn.base import BaseEstimator, TransformerMixin
+
+from evaluator.features import MISSING
+
+DROPPED = "Dropped"
+
+
+class Change(NamedTuple):
+    feature: str
+    action: str
+    reason: str
+
+
+def is_continuous(X: pd.DataFrame) -> pd.Series:
+    return X.ne(X.round()).any()
+
+
+class _Drop(TransformerMixin, BaseEstimator):
+    changes_: list[Change]
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        return X.drop(columns=[change.feature for change in self.changes_])
+
+
+class DropMarked(_Drop):
+    """Drop every feature that has the missing-value marker, unless that would leave none."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        shares = (X == MISSING).mean()
+        self.changes_ = [
+            Change(name, DROPPED, f"−999 in {100 * share:.3g}% of the rows")
+            for name, share in shares.items()
+            if share and not shares.all()
+        ]
+        return self
+
+
+class FillGaps(TransformerMixin, BaseEstimator):
+    """Put the median in place of whatever is still missing."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        known = X.mask(X == MISSING)
+        self.medians_ = pd.Series({name: known[name].dropna().median() for name in X}).fillna(0)
+        self.changes_ = [
+            Change(
+                name, "Gaps filled with the median", f"missing in {100 * share:.3g}% of the rows"
+            )
+            for name, share in known.isna().mean().items()
+            if share
+        ]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        return X.mask(X == MISSING).fillna(self.medians_)
+
+
+@dataclass(eq=False, repr=False)
+class DropCorrelated(_Drop):
+    """Of each group of strongly correlated features, keep the first."""
+
+    limit: float = 0.85
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        correlations = X.corr()
+        kept: list[str] = []
+        self.changes_ = []
+        for name in X:
+            twins = [other for other in kept if abs(correlations.at[name, other]) > self.limit]
+            if twins:
+                reason = f"r = {correlations.at[name, twins[0]]:.2f} with {twins[0]}"
+                self.changes_.append(Change(name, DROPPED, reason))
+            else:
+                kept.append(name)
+        return self
+
+
+@dataclass(eq=False, repr=False)
+class LogSkewed(TransformerMixin, BaseEstimator):
+    """Replace each skewed continuous feature by ln(x − min + 1)."""
+
+    limit: float = 0.5
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        skewness = X.skew()
+        skewed = skewness[is_continuous(X) & (skewness.abs() > self.limit)]
+        self.minima_ = X[skewed.index].min()
+        self.changes_ = [
+            Change(name, "ln(x − min + 1)", f"skewness {value:.2f}")
+            for name, value in skewed.items()
+        ]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        logged = X.copy()
+        for name, least in self.minima_.items():
+            logged[name] = np.log1p((X[name] - least).clip(lower=0))
+        return logged
+
+
+@dataclass(eq=False, repr=False)
+class ScaleToUnit(TransformerMixin, BaseEstimator):
+    """Scale to [0, 1]. Small counts stay as they are, but large ones would swamp the network."""
+
+    largest_count: int = 10
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        continuous = is_continuous(X)
+        large_counts = ~continuous & (X.abs().max() > self.largest_count)
+        scaled = continuous | large_counts
+        self.minima_ = X.min().where(scaled, 0)
+        self.spans_ = (X.max() - X.min()).where(scaled, 1).replace(0, 1)
+        self.changes_ = [
+            Change(name, "Scaled to [0, 1]", f"whole numbers, but beyond {self.largest_count}")
+            for name in X.columns[large_counts]
+        ]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> pd.DataFrame:
+        # The bound keeps a wild test value from overflowing in the network.
+        return ((X - self.minima_) / self.spans_).clip(-1e6, 1e6)
+
+
+class Standardise(TransformerMixin, BaseEstimator):
+    """For the ensemble's networks: long tails logged, unit variance, and a flag for each gap."""
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        tailed = X.loc[:, (X.min() >= 0) & (X.skew() > 1)]
+        self.offsets_ = tailed.mean() / 20
+        logged = self._logged(X)
+        self.means_, self.widths_ = logged.mean(), logged.std().replace(0, 1)
+        self.gappy_ = X.columns[X.isna().any()]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        values = ((self._logged(X) - self.means_) / self.widths_).fillna(0).clip(-5, 5)
+        return np.hstack([values.to_numpy("f4"), X[self.gappy_].isna().to_numpy("f4")])
+
+    def _logged(self, X: pd.DataFrame) -> pd.DataFrame:
+        logged = X.copy()
+        for name, offset in self.offsets_.items():
+            logged[name] = np.log(X[name].clip(lower=0) + offset)
+        return logged

@@ -1,0 +1,147 @@
+"""`sideband baseline`, and the progress bar and table that the server's command shares."""
+
+import json
+import os
+import tempfile
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+from rich.console import Console
+from rich.table import Table
+
+from evaluator.baselines import MODELS, NoMassError, Progress, Run, model_names, run
+from evaluator.cli.report import COLOURS, plain, print_json, print_result
+from evaluator.cli.score import AsJson
+from evaluator.errors import InputError, quote
+
+
+def baseline(
+    folder: Annotated[Path, typer.Argument(help="A challenge folder, or its zip.")],
+    model: Annotated[str, typer.Option(help=f"{', '.join(MODELS)} or all.")] = "mlp",
+    tune: Annotated[
+        bool, typer.Option("--tune", help="Search mlp's batch size and learning rate.")
+    ] = False,
+    schedule: Annotated[
+        str, typer.Option(help="How mlp's learning rate falls: linear or exponential.")
+    ] = "linear",
+    seed: Annotated[int, typer.Option(help="The same seed gives the same entry.")] = 0,
+    out: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="Where the files go.", show_default="baselines/SLUG"),
+    ] = None,
+    as_json: AsJson = False,
+) -> None:
+    """Train a baseline, score it, and write its submission and report."""
+    names = model_names(model)
+    if (tune or schedule != "linear") and not any(MODELS[name].tunable for name in names):
+        raise InputError(f"--tune and --schedule apply to mlp, and not to {model}.")
+    from evaluator.folder import open_folder
+    from evaluator.scoring import Challenge
+
+    notices, results = Console(stderr=True, soft_wrap=True), {}
+    with open_folder(folder) as opened:
+        challenge = Challenge(opened.spec, opened.solution)
+        out = out or Path("baselines", opened.spec.slug)
+        for name in names:
+            _require_writable(out / name)
+        for name in names:
+            try:
+                with progress_bar(name) as bar:
+                    entry = run(opened, name, tune=tune, seed=seed, schedule=schedule, progress=bar)
+            except NoMassError as error:
+                if model != "all":
+                    raise
+                notices.print(plain(f"Skipped: {error}"))
+                continue
+            results[name] = challenge.evaluate(entry.predictions, entry.thresholds).to_dict()
+            _save(entry, results[name], out / name)
+            notices.print(plain(f"Wrote {out / name}"))
+    if as_json:
+        print_json(results)
+    elif model == "all":
+        print_table(results)
+    else:
+        print_result(results[model])
+
+
+@contextmanager
+def progress_bar(name: str) -> Iterator[Progress]:
+    """A bar on standard error, and the function that moves it."""
+    from rich import progress
+
+    with progress.Progress(
+        progress.SpinnerColumn(),
+        progress.TextColumn(f"{name:<8}", markup=False),
+        progress.BarColumn(),
+        progress.TaskProgressColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("{task.description}", markup=False),
+        console=Console(stderr=True),
+    ) as bar:
+        task = bar.add_task("Starting", total=1)
+        try:
+            yield lambda stage, share: bar.update(task, description=stage, completed=share)
+        except BaseException:
+            bar.remove_task(task)
+            raise
+
+
+def print_table(results: Mapping[str, Mapping[str, Any]]) -> None:
+    """One row for each model's result, with the figures that LHCb's proposal compares."""
+    figures = {
+        "CvM": ("correlation", "value", ".5f"),
+        "p-value": ("correlation", "p_value", ".2f"),
+        "KS": ("agreement", "value", ".4f"),
+        "Sculpting": ("sculpting", "value", ".3f"),
+    }
+    table = Table("Model", *figures, "Public", "Private", "Verdict", box=None, pad_edge=False)
+    for column in table.columns[1:-1]:
+        column.justify = "right"
+    for name, result in results.items():
+        checks, status = result.get("checks") or {}, result["status"]
+        failed = ", ".join(check for check, verdict in checks.items() if not verdict["passed"])
+        table.add_row(
+            plain(name),
+            *(
+                _number(checks.get(check, {}).get(key), form)
+                for check, key, form in figures.values()
+            ),
+            *(_number(result.get(split), ".4f") for split in ("public", "private")),
+            plain(f"{status}: {failed}" if failed else status, COLOURS.get(status, "yellow")),
+        )
+    # Wide enough that no figure is ever cut short; the table takes only what it needs.
+    Console(width=200).print(table)
+
+
+def _number(value: float | None, form: str) -> str:
+    return "–" if value is None else format(value, form)
+
+
+def _require_writable(folder: Path) -> None:
+    """Find out before the training, and not after it."""
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
+        raise InputError(
+            f"Cannot write in {quote(nearest, 200)}. Choose another folder with --out."
+        )
+
+
+def _save(entry: Run, result: Mapping[str, Any], folder: Path) -> None:
+    """The files take their places only once all of them are whole."""
+    from evaluator.report import to_html
+
+    files = {
+        "submission.csv": entry.to_csv(),
+        "report.html": to_html(entry.report).encode(),
+        "result.json": json.dumps({**result, "thresholds": entry.thresholds}, indent=2).encode(),
+    }
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".writing-") as scratch:
+        for name, content in files.items():
+            Path(scratch, name).write_bytes(content)
+        folder.mkdir(exist_ok=True)
+        for name in files:
+            Path(scratch, name).replace(folder / name)
