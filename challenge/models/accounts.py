@@ -14,3 +14,23 @@ class Token(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class SignUp(models.Model):
+    """Marks an account that its owner made on the site, and that so needs a verified address."""
+
+    user = models.OneToOneField(User, models.CASCADE, related_name="sign_up")
+
+    def __str__(self) -> str:
+        return str(self.user)
+
+
+class CacheEntry(models.Model):
+    """The table of Django's database cache, declared here so that `migrate` creates it."""
+
+    cache_key = models.CharField(max_length=255, primary_key=True)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)
+
+    def __str__(self) -> str:
+        return self.cache_key

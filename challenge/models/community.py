@@ -7,8 +7,10 @@ from challenge.models.teams import Team
 
 
 class Topic(models.Model):
+    LONGEST_TITLE = 150
+
     challenge = models.ForeignKey(Challenge, models.CASCADE, related_name="topics")
-    title = models.CharField(max_length=150)
+    title = models.CharField(max_length=LONGEST_TITLE)
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="topics")
     is_pinned = models.BooleanField(default=False)
     is_locked = models.BooleanField(default=False)
@@ -21,9 +23,12 @@ class Topic(models.Model):
 
 
 class Post(models.Model):
+    LONGEST_TEXT = 10_000
+
     topic = models.ForeignKey(Topic, models.CASCADE, related_name="posts")
     author = models.ForeignKey(User, models.SET_NULL, null=True, related_name="posts")
-    text = models.TextField()
+    text = models.TextField(blank=True, help_text="Markdown; empty once its author has erased it.")
+    html = models.TextField(blank=True, help_text="The text, rendered and sanitised.")
     is_hidden = models.BooleanField(default=False)
     created_at = models.DateTimeField(default=timezone.now)
     edited_at = models.DateTimeField(null=True)
@@ -35,12 +40,19 @@ class Post(models.Model):
 class WriteUp(models.Model):
     """A team's account of its solution, published after the close."""
 
+    LONGEST_TITLE = 150
+    LONGEST_TEXT = 50_000
+    LONGEST_LINK = 500
+    LARGEST_ARCHIVE = 50 << 20
+
     team = models.OneToOneField(Team, models.CASCADE, related_name="write_up")
-    title = models.CharField(max_length=150)
+    title = models.CharField(max_length=LONGEST_TITLE)
     text = models.TextField()
-    code_url = models.URLField(max_length=500, blank=True)
+    html = models.TextField(help_text="The text, rendered and sanitised.")
+    code_url = models.URLField(max_length=LONGEST_LINK, blank=True)
     archive = models.FileField(blank=True)
     archive_name = models.CharField(max_length=255, blank=True)
+    archive_size = models.PositiveBigIntegerField(default=0)
     is_hidden = models.BooleanField(default=False)
     published_at = models.DateTimeField(default=timezone.now)
 

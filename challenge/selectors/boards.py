@@ -3,11 +3,12 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NotRequired, TypedDict, TypeVar
+from typing import Any, NotRequired, TypeVar
 
-from django.core.cache import cache
+from django.core.cache import caches
 from django.db.models import Q, QuerySet
 from django.http import Http404
+from typing_extensions import TypedDict  # The one that pydantic can read on Python 3.11.
 
 from challenge.models import Job, Split, Standing, Status, Team, WriteUp
 from challenge.selectors.access import Viewer
@@ -55,7 +56,7 @@ class Board:
         """A value derived from this board. It is never stale: each change makes a new version."""
         version = self.viewer.challenge.board_version
         key = f"board:{version}:{self.split}:{precision_for(self.viewer).is_exact}:{name}"
-        value: Any = cache.get_or_set(key, compute)
+        value: Any = caches["boards"].get_or_set(key, compute)
         return value
 
     def count(self) -> int:
@@ -67,7 +68,7 @@ class Board:
 
     def search(self, text: str, limit: int) -> list[Line]:
         found = self._standings().filter(team__folded_name__contains=fold(text))[:limit]
-        ranks = self._ranks()
+        ranks = self.ranks()
         return self._lines(found, lambda _, team: ranks.get(team, len(ranks) + 1))
 
     def line_of(self, team: Team) -> Line | None:
@@ -85,7 +86,7 @@ class Board:
     def _standings(self) -> QuerySet[Standing]:
         return Standing.objects.filter(challenge=self.viewer.challenge, split=self.split)
 
-    def _ranks(self) -> dict[int, int]:
+    def ranks(self) -> dict[int, int]:
         teams = self._standings().values_list("team", flat=True)
         return self.cached("ranks", lambda: {team: rank for rank, team in enumerate(teams, 1)})
 
@@ -112,7 +113,7 @@ class Board:
 
     def _add_final_columns(self, lines: list[Line]) -> None:
         challenge = self.viewer.challenge
-        public_ranks = Board(self.viewer)._ranks()
+        public_ranks = Board(self.viewer).ranks()
         comparison = challenge.jobs.filter(kind=Job.Kind.COMPARE).order_by("pk").last()
         shares = comparison.outcome if comparison else {}
         write_ups = WriteUp.objects.filter(team__challenge=challenge, is_hidden=False)

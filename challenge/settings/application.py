@@ -59,6 +59,17 @@ CONTENT_SECURITY_POLICY = {
     },
 }
 
+CACHES = {
+    # Rate limits are counted here. In the database they hold across processes and restarts.
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "challenge_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 20_000},
+    },
+    # Its keys carry a board's version, so each process can keep its own copy.
+    "boards": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+}
+
 STATIC_URL = "/static/"
 # Static files are served from the installed packages, so there is no collectstatic step.
 WHITENOISE_USE_FINDERS = True

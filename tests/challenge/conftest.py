@@ -1,12 +1,12 @@
 import pytest
-from django.core.cache import cache
+from django.core.cache import caches
 
 from tests.factories import make_challenge, make_participant, make_user
 
 
 @pytest.fixture(autouse=True)
 def _empty_cache():
-    cache.clear()
+    caches["boards"].clear()
 
 
 @pytest.fixture
