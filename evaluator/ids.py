@@ -8,7 +8,16 @@ import pyarrow.compute as pc
 
 from evaluator.errors import EXAMPLES, InputError, counted, listing, quote
 from evaluator.reading import Table
-from evaluator.reading.values import EXACT_BELOW, identifiers, numbers, text, whole_numbers
+from evaluator.reading.values import (
+    EXACT_BELOW,
+    fixed_width_bytes,
+    identifiers,
+    numbers,
+    text,
+    whole_numbers,
+)
+
+LONGEST_HASHED = 128
 
 
 class Ids:
@@ -30,7 +39,6 @@ class Ids:
             faulty = np.zeros(len(self), dtype=bool)
             faulty[self.order[1:][repeats]] = True
             raise InputError(_repeated(table, faulty))
-        self._sorted = None if self.are_text else ordered.to_numpy()
 
     def __len__(self) -> int:
         return len(self._column)
@@ -48,13 +56,8 @@ class Ids:
         given = table["id"]
         if given.type == self.type and given.equals(pa.chunked_array([self._column])):
             return slice(None)
-        if not self.are_text and len(given) == len(self):
-            values, bad = whole_numbers(given, self.values.dtype.type)
-            order = _argsort(values)
-            if not bad.any() and np.array_equal(values[order], self._sorted):
-                index = np.empty_like(order)
-                index[self.order] = order
-                return index
+        if len(given) == len(self) and (index := self._match_by_sorting(given)) is not None:
+            return index
         rows = self._look_up(given)
         index = self._first_places(rows)
         if len(rows) == len(self) and index.min() >= 0:
@@ -67,6 +70,27 @@ class Ids:
         if faults := self._surplus(table, rows, self._first_places(rows)):
             raise InputError(faults)
         return rows
+
+    def _match_by_sorting(self, given: pa.ChunkedArray) -> np.ndarray | None:
+        """Pair the n-th lowest key on each side, which is quicker than looking each id up."""
+        index = np.empty(len(self), dtype=np.intp)
+        if not self.are_text:
+            values, bad = whole_numbers(given, self.values.dtype.type)
+            index[self.order] = _argsort(values)
+            return index if not bad.any() and np.array_equal(values[index], self.values) else None
+        words = text(given).combine_chunks()
+        if not _longest(words) == self._width <= LONGEST_HASHED:
+            return None
+        index[self._hash_order] = np.argsort(_hashes(words, self._width))
+        return index if words.take(index).equals(self._column) else None
+
+    @cached_property
+    def _width(self) -> int:
+        return _longest(self._column)
+
+    @cached_property
+    def _hash_order(self) -> np.ndarray:
+        return np.argsort(_hashes(self._column, self._width))
 
     def _look_up(self, given: pa.ChunkedArray) -> np.ndarray:
         """Our row for each id, or −1."""
@@ -138,6 +162,22 @@ def _check_text_ids(table: Table, given: pa.ChunkedArray, ids: pa.Array) -> None
         )
     if (garbled := pc.match_substring(ids, "\ufffd").to_numpy(False)).any():
         raise InputError(f"Some ids are not UTF-8: {table.examples('id', garbled)}. Save as UTF-8.")
+
+
+def _longest(words: pa.Array) -> int:
+    return pc.max(pc.binary_length(words)).as_py()
+
+
+def _hashes(words: pa.Array, longest: int) -> np.ndarray:
+    """A number for each text. A collision costs time, but cannot give a wrong match."""
+    width = -(-longest // 8) * 8
+    padded = pa.chunked_array([pc.ascii_rpad(words, width)])
+    hashes = np.zeros(len(words), dtype=np.uint64)
+    for eight_bytes in fixed_width_bytes(padded, width).view(np.uint64).T:
+        hashes ^= eight_bytes
+        hashes *= np.uint64(0x9E3779B97F4A7C15)
+        hashes ^= hashes >> np.uint64(29)
+    return hashes
 
 
 def _argsort(values: np.ndarray) -> np.ndarray:

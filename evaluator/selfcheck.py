@@ -38,7 +38,7 @@ def check_arrays(
     thresholds: Thresholds = None,
     spec: Spec = DEFAULTS,
 ) -> Result:
-    """Run the checks on `background` (predictions, mass) and `control` (predictions, label, weight).
+    """Check `background` (predictions, mass) and `control` (predictions, labels, weights).
 
     The result has no scores: its status is "scored" if every check that ran passed.
     """

@@ -153,10 +153,9 @@ def _parse(body: pa.Buffer, layout: Layout, types: Types, on_ragged: Any = None)
     commas = layout.delimiter == ";" and any("," in value for value in layout.first_row)
     return csv.read_csv(
         pa.BufferReader(body),
-        # One thread: workers run side by side, and only then does Arrow number the rows.
         csv.ReadOptions(
             column_names=[str(k) for k in range(len(layout.names))],
-            use_threads=False,
+            use_threads=on_ragged is None and body.size > 2 * MIB,  # Threads lose row numbers.
             block_size=MIB + 16,
         ),
         csv.ParseOptions(delimiter=layout.delimiter, invalid_row_handler=on_ragged),

@@ -114,8 +114,20 @@ def categories(column: Column) -> tuple[list[str], np.ndarray]:
 
 def codes(column: Column, code_of: Callable[[str], int]) -> np.ndarray:
     """A small number for each row, worked out once for each distinct text."""
+    if column.type == pa.string() and not column.null_count:
+        lengths = pc.min_max(pc.binary_length(column)).as_py()
+        if lengths["min"] == lengths["max"] == 1:  # Such as s and b: one byte needs no hashing.
+            by_byte = np.array([code_of(chr(byte)) for byte in range(128)], dtype=np.int8)
+            return by_byte.take(fixed_width_bytes(column, 1)[:, 0])
     distinct, rows = categories(column)
     return np.array([code_of(word) for word in distinct], dtype=np.int8).take(rows)
+
+
+def fixed_width_bytes(column: Column, width: int) -> np.ndarray:
+    """Texts of exactly `width` bytes, as the rows of a matrix."""
+    array = column.cast(pa.binary(width)).combine_chunks()
+    start = array.offset * width
+    return np.frombuffer(array.buffers()[1], np.uint8, len(array) * width, start).reshape(-1, width)
 
 
 def _with_decimal_points(words: Column, delimiter: str) -> Column:
