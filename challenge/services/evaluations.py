@@ -5,7 +5,6 @@ import time
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-import evaluator
 from challenge import storage
 from challenge.models import PENDING, Challenge, Evaluation, Scoring, Status, Submission
 from challenge.selectors.boards import rank_of
@@ -41,8 +40,10 @@ def judge_for(scoring_id: int) -> "Judge":
 
 @lru_cache(maxsize=4)
 def _load(solution: str, scoring_id: int) -> "Judge":
+    from evaluator.scoring import Challenge as Judge  # Imports pyarrow, which pages do not need.
+
     spec = Spec.from_dict(Scoring.objects.get(pk=scoring_id).spec)
-    return evaluator.Challenge(spec, storage.read(solution))
+    return Judge(spec, storage.read(solution))
 
 
 def _judge(evaluation: Evaluation) -> None:

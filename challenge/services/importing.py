@@ -6,7 +6,6 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-import evaluator
 from challenge import storage
 from challenge.errors import ConflictError
 from challenge.models import Challenge, DataFile, Job, Page, Scoring
@@ -48,7 +47,9 @@ def import_challenge(source: Path, by: User | None) -> Challenge:
 
 def draft_scoring(spec: Spec, solution: Path) -> Scoring:
     """An unsaved scoring with its solution stored. Raises InputError if it could not judge."""
-    description = evaluator.Challenge(spec, solution).describe()
+    from evaluator.scoring import Challenge as Judge  # Imports pyarrow, which pages do not need.
+
+    description = Judge(spec, solution).describe()
     with solution.open("rb") as file:
         stored = storage.store("solutions", file)
     return Scoring(
