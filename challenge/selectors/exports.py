@@ -1,0 +1,67 @@
+"""A challenge's results as CSV, for organisers: private scores and full precision."""
+
+from collections import defaultdict
+
+from challenge.models import Challenge, Split
+from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
+from challenge.spreadsheets import to_csv
+from evaluator.checks import CHECKS
+
+_RESULT_COLUMNS = {
+    "submission": "pk",
+    "team": "team__name",
+    "user": "user__username",
+    "kind": "kind",
+    "submitted_at": "submitted_at",
+    "filename": "filename",
+    "sha256": "sha256",
+    "thresholds": "thresholds",
+    "description": "description",
+    "selected": "is_selected",
+    "hidden": "is_hidden",
+    "disqualified_for": "team__disqualified_for",
+    "scoring": "live_evaluation__scoring__number",
+    "status": "live_evaluation__status",
+    "public": "live_evaluation__public",
+    "public_error": "live_evaluation__public_error",
+    "private": "live_evaluation__private",
+    "private_error": "live_evaluation__private_error",
+}
+
+
+def results_csv(challenge: Challenge) -> bytes:
+    """One row for each submission, as the live scoring judged it, with each check's value."""
+    submissions = challenge.submissions.order_by("pk").values_list(
+        *_RESULT_COLUMNS.values(), "live_evaluation__checks"
+    )
+    rows = (
+        [*cells, *(checks.get(name, {}).get("value") for name in CHECKS)]
+        for *cells, checks in submissions
+    )
+    return to_csv([*_RESULT_COLUMNS, *CHECKS], rows)
+
+
+def standings_csv(challenge: Challenge) -> bytes:
+    """One row for each ranked team, in the order that unblinding gives or would give now."""
+    entries = entries_by_team(ranked_evaluations(challenge.scoring))
+    names = dict(challenge.teams.values_list("pk", "name"))
+    members = defaultdict(list)
+    for team, username in challenge.memberships.values_list("team", "user__username"):
+        members[team].append(username)
+    private, public = (
+        {
+            line.team_id: [rank, line.score, line.error, line.submission_id]
+            for rank, line in enumerate(compute_standings(challenge, entries, split), 1)
+        }
+        for split in (Split.PRIVATE, Split.PUBLIC)
+    )
+    header = [
+        f"{split}_{column}"
+        for split in (Split.PRIVATE, Split.PUBLIC)
+        for column in ("rank", "score", "error", "submission")
+    ]
+    rows = (
+        [names.get(team), " ".join(members[team]), len(entries[team]), *final, *public[team]]
+        for team, final in private.items()
+    )
+    return to_csv(["team", "members", "entries", *header], rows)

@@ -1,0 +1,116 @@
+"""What a proposed scoring would change, for organisers."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from django.core.cache import caches
+from django.db.models import Count, F, Q, Sum
+
+from challenge.models import PENDING, Challenge, Scoring, Split, Status
+from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
+
+VERDICTS = (Status.SCORED, Status.REJECTED, Status.INVALID)
+
+
+@dataclass(frozen=True)
+class Progress:
+    total: int
+    pending: int
+    failed: int
+    blocking: int
+    """Submissions on show that have a verdict now, and would lose it in a switch."""
+
+    @property
+    def judged(self) -> int:
+        return self.total - self.pending - self.failed
+
+
+class Move(NamedTuple):
+    """A team's place on one board, now and after the switch. None means that it has no place."""
+
+    team: str
+    old_rank: int | None
+    new_rank: int | None
+    old_score: float | None
+    new_score: float | None
+
+    @property
+    def gain(self) -> int | None:
+        return self.old_rank - self.new_rank if self.old_rank and self.new_rank else None
+
+
+@dataclass(frozen=True)
+class Preview:
+    boards: dict[str, list[Move]]
+    """Every team on each split, in the new order."""
+    verdicts: list[tuple[str, str, int]]
+    """How many submissions would go from one status to another."""
+
+
+def progress_of(scoring: Scoring) -> Progress:
+    unjudged = scoring.evaluations.filter(status__in=[*PENDING, Status.ERROR])
+    has_verdict = Q(submission__live_evaluation__status__in=VERDICTS, submission__is_hidden=False)
+    counts = unjudged.aggregate(
+        pending=Count("pk", filter=Q(status__in=PENDING)),
+        failed=Count("pk", filter=Q(status=Status.ERROR)),
+        blocking=Count("pk", filter=has_verdict),
+    )
+    return Progress(total=scoring.evaluations.count(), **counts)
+
+
+def preview(challenge: Challenge, scoring: Scoring) -> Preview:
+    """The boards under the live scoring and under another. It holds private scores."""
+    # Picks and new verdicts change the outcome without changing the live boards' version.
+    picks = challenge.submissions.filter(is_selected=True).aggregate(Count("pk"), Sum("pk"))
+    state = [*picks.values(), challenge.final_selections, progress_of(scoring).judged]
+    key = f"preview:{challenge.board_version}:{scoring.pk}:{'-'.join(map(str, state))}"
+    found: Any = caches["boards"].get_or_set(key, lambda: _compare(challenge, scoring))
+    return found
+
+
+def changes_between(old: Scoring, new: Scoring) -> list[str]:
+    before, after = (
+        dict(_settings({table: s.spec[table] for table in ("metric", "checks")}))
+        for s in (old, new)
+    )
+    changes = ["another solution"] if old.solution != new.solution else []
+    return changes + [
+        f"{key} from {before.get(key, 'not set')} to {after.get(key, 'not set')}"
+        for key in before | after
+        if before.get(key) != after.get(key)
+    ]
+
+
+def _settings(table: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, Any]]:
+    for key, value in table.items():
+        if isinstance(value, dict):
+            yield from _settings(value, f"{prefix}{key}.")
+        else:
+            yield prefix + key, value
+
+
+def _compare(challenge: Challenge, scoring: Scoring) -> Preview:
+    old, new = (entries_by_team(ranked_evaluations(s)) for s in (challenge.scoring, scoring))
+    names = dict(challenge.teams.values_list("pk", "name"))
+    boards = {}
+    for split in Split.values:
+        before, after = (
+            {
+                standing.team_id: (rank, standing.score)
+                for rank, standing in enumerate(compute_standings(challenge, entries, split), 1)
+            }
+            for entries in (old, new)
+        )
+        boards[split] = [
+            _move(names.get(team, ""), before.get(team), after.get(team)) for team in after | before
+        ]
+    now = "submission__live_evaluation__status"
+    changed = scoring.evaluations.filter(status__in=VERDICTS).exclude(status=F(now))
+    verdicts = changed.values_list(now, "status").annotate(Count("pk")).order_by(now, "status")
+    return Preview(boards, list(verdicts))
+
+
+def _move(team: str, before: tuple[int, float] | None, after: tuple[int, float] | None) -> Move:
+    (old_rank, old_score), (new_rank, new_score) = before or (None, None), after or (None, None)
+    return Move(team, old_rank, new_rank, old_score, new_score)

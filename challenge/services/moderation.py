@@ -1,0 +1,128 @@
+"""What organisers do to entries and teams. Each act is logged, and can be taken back."""
+
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from challenge.errors import ConflictError, RefusalError
+from challenge.models import Challenge, Evaluation, Status, Submission, Team
+from challenge.services import broker, leases
+from challenge.services.lifecycle import require_not_final
+from challenge.services.locking import locked
+from challenge.services.log import record_act
+from challenge.services.standings import mark_boards_changed, refresh_standings
+from challenge.text import one_line
+
+LONGEST_REASON = 500
+
+
+def hide(submission: Submission, by: User | None, reason: str) -> None:
+    """Take a submission off the boards. It keeps its file, its result and its slot."""
+    reason = require_reason(reason)
+    with locked(submission.challenge_id) as challenge:
+        submission = _current(submission, challenge)
+        if submission.is_hidden:
+            raise ConflictError(f"Submission {submission.pk} is already hidden.")
+        _set_hidden(submission, challenge, True)
+        record_act(challenge, by, f"Hid {_name(submission)}", reason)
+
+
+def restore(submission: Submission, by: User | None) -> None:
+    with locked(submission.challenge_id) as challenge:
+        submission = _current(submission, challenge)
+        if not submission.is_hidden:
+            raise ConflictError(f"Submission {submission.pk} is not hidden.")
+        _set_hidden(submission, challenge, False)
+        record_act(challenge, by, f"Restored {_name(submission)}")
+
+
+def retry(submission: Submission, by: User | None) -> None:
+    """Judge a file again after an error of ours. That uses no slot, and ends a waiver."""
+    with locked(submission.challenge_id) as challenge:
+        submission = _current(submission, challenge)
+        _require_error(submission)
+        now, evaluation = timezone.now(), Evaluation.objects.filter(pk=submission.evaluation.pk)
+        leases.requeue(
+            evaluation, origin=Evaluation.Origin.RETRY, attempts=0, errors=[], queued_at=now
+        )
+        evaluation.update(published_at=now)
+        submission.is_error_waived = False
+        submission.save(update_fields=["is_error_waived"])
+        broker.publish_on_commit(submission.evaluation)
+        record_act(challenge, by, f"Retried {_name(submission)}")
+
+
+def waive_error(submission: Submission, by: User | None, reason: str = "") -> None:
+    """Let the challenge be unblinded although this file has no verdict."""
+    with locked(submission.challenge_id) as challenge:
+        submission = _current(submission, challenge)
+        _require_error(submission)
+        if submission.is_error_waived:
+            raise ConflictError(f"The error of submission {submission.pk} is already waived.")
+        submission.is_error_waived = True
+        submission.save(update_fields=["is_error_waived"])
+        record_act(challenge, by, f"Waived the error of {_name(submission)}", reason)
+
+
+def disqualify(team: Team, by: User | None, reason: str) -> None:
+    """Take a team off the boards and stop its uploads. The team is told the reason."""
+    reason = require_reason(reason)
+    with locked(team.challenge_id) as challenge:
+        team = _current_team(team, challenge)
+        if team.disqualified_for:
+            raise ConflictError(f"{team} is already disqualified.")
+        _set_disqualification(team, challenge, reason)
+        record_act(challenge, by, f"Disqualified the team {team}", reason)
+
+
+def reinstate(team: Team, by: User | None, reason: str = "") -> None:
+    with locked(team.challenge_id) as challenge:
+        team = _current_team(team, challenge)
+        if not team.disqualified_for:
+            raise ConflictError(f"{team} is not disqualified.")
+        _set_disqualification(team, challenge, "")
+        record_act(challenge, by, f"Reinstated the team {team}", reason)
+
+
+def require_reason(reason: str) -> str:
+    if not (reason := one_line(reason, what="reason", longest=LONGEST_REASON)):
+        raise RefusalError("Give a reason. It goes in the log.")
+    return reason
+
+
+def _current(submission: Submission, challenge: Challenge) -> Submission:
+    """The row as it is under the lock: its team may have merged, or its scoring changed."""
+    submission = challenge.submissions.get(pk=submission.pk)
+    if submission.kind == Submission.Kind.ENTRY:
+        require_not_final(challenge)
+    return submission
+
+
+def _current_team(team: Team, challenge: Challenge) -> Team:
+    require_not_final(challenge)
+    if (current := challenge.teams.filter(pk=team.pk).first()) is None:
+        raise ConflictError(f"{team} has merged into another team.")
+    return current
+
+
+def _require_error(submission: Submission) -> None:
+    if (status := submission.evaluation.status) != Status.ERROR:
+        raise ConflictError(f"Submission {submission.pk} is {status}, and not an error of ours.")
+
+
+def _set_hidden(submission: Submission, challenge: Challenge, is_hidden: bool) -> None:
+    submission.is_hidden = is_hidden
+    submission.save(update_fields=["is_hidden"])
+    if submission.team:
+        refresh_standings(challenge, submission.team)
+    else:
+        mark_boards_changed(challenge)
+
+
+def _set_disqualification(team: Team, challenge: Challenge, reason: str) -> None:
+    team.disqualified_for = reason
+    team.save(update_fields=["disqualified_for"])
+    refresh_standings(challenge, team)
+
+
+def _name(submission: Submission) -> str:
+    return f"submission {submission.pk}" + (f" of {submission.team}" if submission.team else "")

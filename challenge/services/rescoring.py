@@ -1,0 +1,195 @@
+"""Changing how a challenge is judged: propose, rescore in the background, then switch at once.
+
+While a scoring is proposed, every submission has an evaluation by it.
+"""
+
+from pathlib import Path
+
+from django.contrib.auth.models import User
+from django.db import connection
+from django.db.models import Exists, F, Max, OuterRef, Subquery, Value
+from django.utils import timezone
+
+from challenge import storage
+from challenge.errors import ConflictError, RefusalError
+from challenge.models import Challenge, Evaluation, Scoring, Status
+from challenge.selectors.rescoring import changes_between, progress_of
+from challenge.services import leases
+from challenge.services.lifecycle import require_not_final
+from challenge.services.locking import locked
+from challenge.services.log import record_act
+from challenge.services.standings import refresh_standings
+from challenge.text import printable
+from evaluator.errors import ChallengeError, quote
+from evaluator.folder import TABLE_SUFFIXES
+from evaluator.spec import Spec
+
+
+def propose(
+    challenge: Challenge,
+    by: User | None,
+    *,
+    spec: Spec | None = None,
+    solution: Path | None = None,
+    reason: str = "",
+) -> Scoring:
+    """Start judging every submission by a new version. What is not given stays as it is.
+
+    Raises InputError if the new version could not judge the same test events fairly.
+    """
+    challenge = Challenge.objects.select_related("live_scoring").get(pk=challenge.pk)
+    _require_room(challenge)
+    base = challenge.scoring
+    scoring = _draft(base, spec or Spec.from_dict(base.spec), solution)
+    try:
+        with locked(challenge.pk) as challenge:
+            _require_room(challenge)
+            if challenge.live_scoring_id != base.pk:
+                raise ConflictError("The scoring has just been switched. Look at it and try again.")
+            scoring.number = challenge.scorings.aggregate(last=Max("number"))["last"] + 1
+            scoring.reason = printable(reason)
+            scoring.save()
+            _start(challenge, scoring)
+            changes = "; ".join(changes_between(base, scoring)) or "no change"
+            record_act(challenge, by, f"Proposed scoring {scoring.number} ({changes})", reason)
+    except RefusalError:
+        if solution:
+            storage.discard(str(scoring.solution))
+        raise
+    return scoring
+
+
+def propose_again(scoring: Scoring, by: User | None) -> None:
+    """Go back to an earlier version. It judges only what it has not seen; `switch` follows."""
+    with locked(scoring.challenge_id) as challenge:
+        _require_room(challenge)
+        if scoring.pk == challenge.live_scoring_id:
+            raise ConflictError(f"Scoring {scoring.number} is the live one.")
+        _requeue_errors(scoring)
+        _start(challenge, scoring)
+        record_act(challenge, by, f"Proposed scoring {scoring.number} again")
+
+
+def retry_errors(challenge: Challenge, by: User | None) -> None:
+    """Give the files on which the proposed scoring failed another round of attempts."""
+    with locked(challenge.pk) as challenge:
+        proposal = _proposal(challenge)
+        if not (count := _requeue_errors(proposal)):
+            raise ConflictError("The rescoring has no errors to retry.")
+        record_act(challenge, by, f"Retried the errors of scoring {proposal.number} ({count})")
+
+
+def switch(challenge: Challenge, by: User | None) -> None:
+    """Make the proposed scoring live: every result and both boards, in one transaction.
+
+    If `challenge` names a proposal, that is the one its caller saw, and no other is switched to.
+    """
+    seen = challenge.proposed_scoring_id
+    with locked(challenge.pk) as challenge:
+        require_not_final(challenge)
+        old, new = challenge.scoring, _proposal(challenge)
+        if seen not in (None, new.pk):
+            raise ConflictError("Another scoring has been proposed meanwhile. Preview that first.")
+        if lacking := progress_of(new).blocking:
+            raise ConflictError(
+                f"Submissions that have a verdict now and none under scoring {new.number}: "
+                f"{lacking}. Wait for those in the queue, and retry or hide those that failed."
+            )
+        judged = new.evaluations.filter(submission=OuterRef("pk"))
+        challenge.submissions.update(live_evaluation=Subquery(judged.values("pk")))
+        challenge.live_scoring, challenge.proposed_scoring = new, None
+        challenge.save(update_fields=["live_scoring", "proposed_scoring"])
+        refresh_standings(challenge)
+        record_act(challenge, by, f"Switched from scoring {old.number} to {new.number}")
+
+
+def discard(challenge: Challenge, by: User | None) -> None:
+    """Stop rescoring. The version and its verdicts so far are kept, for `propose_again`."""
+    with locked(challenge.pk) as challenge:
+        proposal = _proposal(challenge)
+        waiting = proposal.evaluations.filter(
+            status=Status.QUEUED, origin=Evaluation.Origin.RESCORING
+        )
+        waiting.only("pk").delete()
+        challenge.proposed_scoring = None
+        challenge.save(update_fields=["proposed_scoring"])
+        record_act(challenge, by, f"Discarded the proposed scoring {proposal.number}")
+
+
+def _require_room(challenge: Challenge) -> None:
+    require_not_final(challenge)
+    if challenge.proposed_scoring_id:
+        raise ConflictError("A scoring is already proposed. Switch to it or discard it first.")
+
+
+def _proposal(challenge: Challenge) -> Scoring:
+    if challenge.proposed_scoring is None:
+        raise ConflictError("No new scoring is proposed.")
+    return challenge.proposed_scoring
+
+
+def _draft(base: Scoring, spec: Spec, solution: Path | None) -> Scoring:
+    from evaluator.scoring import Challenge as Judge  # Imports pyarrow, which pages do not need.
+
+    current = storage.read(str(base.solution))
+    judge = Judge(spec, solution or current)
+    scoring = Scoring(
+        challenge_id=base.challenge_id,
+        spec=spec.to_dict(),
+        solution=str(base.solution),
+        solution_name=base.solution_name,
+        description=judge.describe(),
+    )
+    if solution:
+        old = Judge(Spec.from_dict(base.spec), current)
+        _require_same_events(set(old.solution.ids.tolist()), set(judge.solution.ids.tolist()))
+        suffix = next((s for s in TABLE_SUFFIXES if solution.name.lower().endswith(s)), ".csv")
+        scoring.solution_name = f"solution{suffix}"
+        with solution.open("rb") as file:
+            scoring.solution = storage.store("solutions", file)
+    return scoring
+
+
+def _require_same_events(old: set[int | str], new: set[int | str]) -> None:
+    """With other ids, every file that was or will be sent would be invalid."""
+    if missing := old - new:
+        raise ChallengeError(
+            f"The new solution lacks {len(missing):,} of the test file's ids, such as "
+            f"{quote(min(missing))}. Keep every row, and give the usage ignored to those that "
+            "should not count."
+        )
+    if extra := new - old:
+        raise ChallengeError(
+            f"The new solution has {len(extra):,} ids that the test file lacks, such as "
+            f"{quote(min(extra))}. Remove those rows."
+        )
+
+
+def _requeue_errors(scoring: Scoring) -> int:
+    return leases.requeue(
+        scoring.evaluations.filter(status=Status.ERROR),
+        origin=Evaluation.Origin.RESCORING,
+        attempts=0,
+        errors=[],
+        queued_at=timezone.now(),
+    )
+
+
+def _start(challenge: Challenge, scoring: Scoring) -> None:
+    """Queue each submission that the scoring has not seen. The sweeper feeds them to workers."""
+    challenge.proposed_scoring = scoring
+    challenge.save(update_fields=["proposed_scoring"])
+    seen = scoring.evaluations.filter(submission=OuterRef("pk"))
+    unseen = challenge.submissions.exclude(Exists(seen)).order_by("pk")
+
+    # Uploads wait for the lock meanwhile, and bulk_create would hold it for seconds.
+    blank = Evaluation(scoring=scoring, origin=Evaluation.Origin.RESCORING)
+    columns = {"submission_id": F("pk")} | {
+        field.attname: Value(value, field)
+        for field in Evaluation._meta.fields
+        if (value := getattr(blank, field.attname)) is not None
+    }
+    rows, parameters = unseen.values_list(*columns.values()).query.sql_with_params()
+    names = ", ".join(map(connection.ops.quote_name, columns))
+    with connection.cursor() as cursor:
+        cursor.execute(f"INSERT INTO {Evaluation._meta.db_table} ({names}) {rows}", parameters)

@@ -1,0 +1,119 @@
+"""Who organises a challenge, and who is invited to it."""
+
+import logging
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.core.mail import send_mass_mail
+from django.core.validators import validate_email
+
+from challenge.errors import ConflictError, RefusalError
+from challenge.models import Challenge, Guest
+from challenge.selectors.access import team_of
+from challenge.services.locking import locked
+from challenge.services.log import record_act
+from challenge.text import printable
+from evaluator.errors import quote
+
+logger = logging.getLogger(__name__)
+
+MOST_GUESTS_AT_ONCE = 200
+INVITATION = """\
+{host} invites you to take part in "{title}".
+
+Sign in, or sign up with this email address, and then open:
+
+{link}
+"""
+
+
+@dataclass(frozen=True)
+class Invited:
+    guests: list[Guest]
+    """Those who were not on the list before."""
+    were_mailed: bool
+
+
+def add_organiser(challenge: Challenge, user: User, by: User | None) -> None:
+    """Organisers see private scores, so they stay out of teams. Adding one twice does nothing."""
+    with locked(challenge.pk) as challenge:
+        if challenge.organisers.filter(pk=user.pk).exists():
+            return
+        if team := team_of(user, challenge):
+            if team.submissions.exists():
+                raise ConflictError(
+                    f"{user} is in the team {team}, which has submitted. An organiser sees the "
+                    "private scores, so cannot also compete."
+                )
+            team.memberships.filter(user=user).delete()
+            user.invitations.filter(team__challenge=challenge).delete()
+            if not team.memberships.exists():
+                team.delete()
+        challenge.organisers.add(user)
+        record_act(challenge, by, f"Made {user} an organiser")
+
+
+def remove_organiser(challenge: Challenge, user: User, by: User | None) -> None:
+    with locked(challenge.pk) as challenge:
+        if not challenge.organisers.filter(pk=user.pk).exists():
+            raise ConflictError(f"{user} is not an organiser.")
+        if challenge.organisers.count() == 1:
+            raise ConflictError("A challenge keeps its last organiser. Add another first.")
+        challenge.organisers.remove(user)
+        record_act(challenge, by, f"Removed {user} from the organisers")
+
+
+def invite(challenge: Challenge, names: Iterable[str], by: User | None, *, link: str) -> Invited:
+    """Admit people by username or address, all or none, and mail `link` to each new one."""
+    names = list(names)
+    if len(names) > MOST_GUESTS_AT_ONCE:
+        raise RefusalError(f"Invite at most {MOST_GUESTS_AT_ONCE} people at a time.")
+    wanted = [_guest(name) for name in names]
+    with locked(challenge.pk) as challenge:
+        listed = set(challenge.guests.values_list("user", "email"))
+        fresh = {key: g for g in wanted if (key := (g.user_id, g.email)) not in listed}
+        guests = list(fresh.values())
+        if guests:
+            challenge.guests.add(*guests, bulk=False)
+            record_act(challenge, by, f"Invited {', '.join(map(str, guests))}")
+    return Invited(guests, _mail(challenge, guests, by, link))
+
+
+def uninvite(guest: Guest, by: User | None) -> None:
+    """Someone who has already joined stays in the challenge."""
+    with locked(guest.challenge_id) as challenge:
+        if challenge.guests.filter(pk=guest.pk).delete()[0]:
+            record_act(challenge, by, f"Withdrew the invitation of {guest}")
+
+
+def user_named(username: str) -> User:
+    users = User.objects.filter(is_active=True, username__iexact=printable(username).strip())
+    if (user := users.first()) is None:
+        raise RefusalError(f"Nobody has the username {quote(username)}. They sign up first.")
+    return user
+
+
+def _guest(name: str) -> Guest:
+    try:
+        validate_email(name)
+    except ValidationError:
+        if "@" in name:
+            raise RefusalError(f"{quote(name)} is not an email address.") from None
+        return Guest(user=user_named(name))
+    if len(name) > 254:
+        raise RefusalError(f"{quote(name)} is too long for an email address.")
+    return Guest(email=name.lower())
+
+
+def _mail(challenge: Challenge, guests: list[Guest], by: User | None, link: str) -> bool:
+    text = INVITATION.format(host=by or "An organiser", title=challenge.title, link=link)
+    subject = " ".join(f"Invitation to {challenge.title}".split())
+    addresses = [guest.user.email if guest.user else guest.email for guest in guests]
+    try:
+        send_mass_mail([(subject, text, None, [address]) for address in addresses if address])
+    except OSError as error:  # The invitations stand without their mail.
+        logger.error("Could not mail the invitations to %s: %r", challenge.slug, error)
+        return False
+    return True

@@ -1,0 +1,158 @@
+import pytest
+from django.utils import timezone
+
+from challenge.errors import ConflictError
+from challenge.models import Evaluation, Split, Status, Submission
+from challenge.selectors.quota import daily_quota
+from challenge.selectors.rescoring import Progress, preview, progress_of
+from challenge.services import evaluations, moderation, rescoring
+from evaluator.errors import ChallengeError
+from evaluator.spec import Spec
+from tests.challenge.admin.helpers import board, fail, flipped_solution, log
+from tests.factories import SOLUTION, enter, predictions, unblind, upload, work_off
+
+
+@pytest.fixture
+def entries(challenge, captain, rival):
+    """Under the weighted AUC, swapping the labels swaps these two."""
+    return enter(challenge, captain, predictions(2)), enter(challenge, rival, predictions(0.5))
+
+
+@pytest.fixture
+def proposal(challenge, organiser, entries, tmp_path):
+    spec = Spec.from_dict(challenge.scoring.spec | {"metric": {"name": "weighted_auc"}})
+    solution = flipped_solution(tmp_path)
+    return rescoring.propose(challenge, organiser, spec=spec, solution=solution, reason="Labels")
+
+
+def scores(challenge):
+    return list(challenge.submissions.order_by("pk").values_list("live_evaluation__public"))
+
+
+def test_nothing_changes_until_the_switch_and_then_everything_does(challenge, organiser, proposal):
+    before = scores(challenge)
+    assert progress_of(proposal) == Progress(total=2, pending=2, failed=0, blocking=2)
+    assert not proposal.evaluations.exclude(origin="rescoring", published_at=None).exists()
+    work_off()
+    assert (board(challenge), scores(challenge)) == (["captain", "rival"], before)
+
+    moves = preview(challenge, proposal).boards[Split.PUBLIC]
+    assert [(m.team, m.old_rank, m.new_rank) for m in moves] == [("rival", 2, 1), ("captain", 1, 2)]
+
+    rescoring.switch(challenge, organiser)
+    assert board(challenge) == ["rival", "captain"]
+    assert scores(challenge) == [(move.new_score,) for move in reversed(moves)]
+    assert "another solution; metric.name from abms to weighted_auc" in log(challenge)[-2]
+    assert log(challenge)[-1] == "Switched from scoring 1 to 2"
+
+
+def test_a_switch_waits_for_every_verdict(challenge, organiser, proposal, entries):
+    evaluations.evaluate(proposal.evaluations.get(submission=entries[0]).pk)
+    with pytest.raises(ConflictError, match="none under scoring 2: 1"):
+        rescoring.switch(challenge, organiser)
+    fail(entries[1], scoring=proposal)
+    with pytest.raises(ConflictError, match="none under scoring 2: 1"):
+        rescoring.switch(challenge, organiser)
+    assert not Submission.objects.filter(live_evaluation__scoring=proposal).exists()
+
+    rescoring.retry_errors(challenge, organiser)
+    work_off()
+    rescoring.switch(challenge, organiser)
+    assert board(challenge) == ["rival", "captain"]
+
+
+def test_hiding_a_file_that_cannot_be_rescored_frees_the_switch(
+    challenge, organiser, proposal, entries
+):
+    fail(entries[1], scoring=proposal)
+    work_off()
+    moderation.hide(entries[1], organiser, "Its file is lost")
+    rescoring.switch(challenge, organiser)
+    assert board(challenge) == ["captain"]
+
+
+def test_an_upload_in_flight_at_the_switch_is_placed_by_the_new_scoring(
+    challenge, organiser, captain, proposal
+):
+    work_off()
+    fresh = upload(challenge, captain, predictions(-2))
+    rescoring.switch(challenge, organiser)
+    work_off()
+    assert board(challenge) == ["captain", "rival"]
+    assert challenge.standings.first().submission == fresh
+    assert daily_quota(challenge, fresh.team, timezone.now()).used == 2
+
+
+def test_undoing_restores_the_old_results_and_judges_only_what_is_new(
+    challenge, organiser, rival, proposal
+):
+    first, before = challenge.scoring, scores(challenge)
+    work_off()
+    rescoring.switch(challenge, organiser)
+    newcomer = enter(challenge, rival, predictions(1))
+
+    rescoring.propose_again(first, organiser)
+    assert [e.submission for e in first.evaluations.filter(status=Status.QUEUED)] == [newcomer]
+    work_off()
+    rescoring.switch(challenge, organiser)
+
+    assert scores(challenge)[:2] == before
+    assert board(challenge) == ["captain", "rival"]
+    assert Evaluation.objects.count() == 6
+
+
+def test_a_switch_after_unblinding_moves_the_private_board(challenge, organiser, entries, tmp_path):
+    unblind(challenge)
+    spec = Spec.from_dict(challenge.scoring.spec | {"metric": {"name": "weighted_auc"}})
+    rescoring.propose(challenge, organiser, spec=spec, solution=flipped_solution(tmp_path))
+    work_off()
+    rescoring.switch(challenge, organiser)
+    assert board(challenge, Split.PRIVATE) == ["rival", "captain"]
+
+
+def test_a_looser_limit_previews_the_verdicts_that_change(challenge, organiser, captain):
+    enter(challenge, captain, predictions(cheat="simulation"))
+    spec = Spec.from_dict(challenge.scoring.spec | {"checks": {"agreement": {"enabled": False}}})
+    proposal = rescoring.propose(challenge, organiser, spec=spec)
+    assert preview(challenge, proposal).verdicts == []
+    work_off()
+    outcome = preview(challenge, proposal)
+    assert outcome.verdicts == [("rejected", "scored", 1)]
+    assert [(m.old_rank, m.new_rank) for m in outcome.boards["public"]] == [(None, 1)]
+
+
+def test_discarding_empties_the_queue_and_can_be_taken_back(challenge, organiser, proposal):
+    with pytest.raises(ConflictError, match="already proposed"):
+        rescoring.propose(challenge, organiser)
+    rescoring.discard(challenge, organiser)
+    assert not Evaluation.objects.filter(status=Status.QUEUED).exists()
+    with pytest.raises(ConflictError, match="No new scoring"):
+        rescoring.switch(challenge, organiser)
+
+    rescoring.propose_again(proposal, organiser)
+    assert progress_of(proposal).pending == 2
+
+
+def test_only_the_proposal_that_was_seen_is_switched_to(challenge, organiser, proposal):
+    challenge.refresh_from_db()
+    rescoring.discard(challenge, organiser)
+    rescoring.propose(challenge, organiser)
+    work_off()
+    with pytest.raises(ConflictError, match="Another scoring"):
+        rescoring.switch(challenge, organiser)
+
+
+@pytest.mark.parametrize(
+    ("table", "message"),
+    [
+        (SOLUTION[SOLUTION.id != 7], "lacks 1 of the test file's ids, such as '7'"),
+        (SOLUTION.drop(columns="label"), "label"),
+    ],
+)
+def test_a_solution_that_cannot_judge_changes_nothing(
+    challenge, organiser, tmp_path, table, message
+):
+    table.to_csv(tmp_path / "new.csv", index=False)
+    with pytest.raises(ChallengeError, match=message):
+        rescoring.propose(challenge, organiser, solution=tmp_path / "new.csv")
+    assert challenge.scorings.count() == 1
