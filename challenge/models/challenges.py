@@ -154,6 +154,7 @@ class Act(models.Model):
     actor = models.CharField(max_length=150, help_text="A name, so that it outlives the account.")
     summary = models.TextField()
     reason = models.TextField(blank=True)
+    replaced_text = models.TextField(blank=True, help_text="A page as it was, to put it back.")
     at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -6,11 +6,14 @@ from challenge.models import Act, Challenge
 from challenge.text import printable
 
 
-def record_act(challenge: Challenge, by: User | None, summary: str, reason: str = "") -> None:
+def record_act(
+    challenge: Challenge, by: User | None, summary: str, reason: str = "", replaced_text: str = ""
+) -> None:
     """`by` is None for a command run on the server."""
     Act.objects.create(
         challenge=challenge,
         actor=by.username if by else "(command line)",
         summary=printable(summary),
         reason=printable(reason),
+        replaced_text=replaced_text,
     )

@@ -79,16 +79,15 @@ def retry_errors(challenge: Challenge, by: User | None) -> None:
         record_act(challenge, by, f"Retried the errors of scoring {proposal.number} ({count})")
 
 
-def switch(challenge: Challenge, by: User | None) -> None:
+def switch(challenge: Challenge, by: User | None, previewed: Scoring | None = None) -> None:
     """Make the proposed scoring live: every result and both boards, in one transaction.
 
-    If `challenge` names a proposal, that is the one its caller saw, and no other is switched to.
+    If `previewed` is given, no other proposal is switched to.
     """
-    seen = challenge.proposed_scoring_id
     with locked(challenge.pk) as challenge:
         require_not_final(challenge)
         old, new = challenge.scoring, _proposal(challenge)
-        if seen not in (None, new.pk):
+        if previewed not in (None, new):
             raise ConflictError("Another scoring has been proposed meanwhile. Preview that first.")
         if lacking := progress_of(new).blocking:
             raise ConflictError(

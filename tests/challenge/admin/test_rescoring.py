@@ -134,12 +134,11 @@ def test_discarding_empties_the_queue_and_can_be_taken_back(challenge, organiser
 
 
 def test_only_the_proposal_that_was_seen_is_switched_to(challenge, organiser, proposal):
-    challenge.refresh_from_db()
     rescoring.discard(challenge, organiser)
     rescoring.propose(challenge, organiser)
     work_off()
     with pytest.raises(ConflictError, match="Another scoring"):
-        rescoring.switch(challenge, organiser)
+        rescoring.switch(challenge, organiser, previewed=proposal)
 
 
 @pytest.mark.parametrize(
