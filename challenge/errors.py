@@ -2,6 +2,11 @@
 
 from datetime import datetime
 
+from django.db import InterfaceError, OperationalError
+
+# What Django raises when the database is unreachable, full or locked for too long.
+DATABASE_DOWN = (OperationalError, InterfaceError)
+
 
 class RefusalError(Exception):
     """The request is understood, and cannot be done as it stands."""

@@ -1,5 +1,6 @@
 """Stored files. A file is durable before any row names it, and never changes afterwards."""
 
+import errno
 import logging
 import os
 import uuid
@@ -73,6 +74,10 @@ def discard(name: str) -> None:
         default_storage.delete(name)
     except Exception:
         logger.warning("Could not remove the unused file %s", name)
+
+
+def is_disk_full(error: Exception) -> bool:
+    return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
 @contextmanager

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -9,18 +10,16 @@ from datetime import datetime, timedelta
 from typing import Any, TypeVar
 
 from django.conf import settings
-from django.db import InterfaceError, OperationalError, connection
+from django.db import connection
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from challenge.errors import UnavailableError
+from challenge.errors import DATABASE_DOWN, UnavailableError
 from challenge.models import Status, Work
 
 logger = logging.getLogger(__name__)
 
 W = TypeVar("W", bound=Work)
-
-DATABASE_DOWN = (OperationalError, InterfaceError)
 
 
 def attempt(model: type[W], pk: int, work: Callable[[W], None]) -> None:
@@ -28,14 +27,18 @@ def attempt(model: type[W], pk: int, work: Callable[[W], None]) -> None:
     claimed = _claim(model, pk)
     if claimed is None:
         return
+    deadline = time.monotonic() + settings.SIDEBAND_TIME_LIMITS[model.queue]
     try:
-        with _renewing(claimed):
+        with _renewing(claimed, deadline):
             work(claimed)
     except (UnavailableError, *DATABASE_DOWN) as outage:
         logger.warning("Handing back %s during an outage: %r", claimed, outage)
         _hand_back(claimed, attempts=F("attempts") - 1)  # An outage is not the file's fault.
     except (KeyboardInterrupt, SystemExit):
-        _hand_back(claimed, attempts=F("attempts") - 1)
+        # Celery ends an overrun with the same signal as a shutdown, but that one is an attempt.
+        in_time = time.monotonic() < deadline
+        logger.warning("Handing back %s: %s", claimed, "stopping" if in_time else "out of time")
+        _hand_back(claimed, attempts=F("attempts") - int(in_time))
         raise
     except Exception:
         logger.exception("Attempt %d at %s failed", claimed.attempts, claimed)
@@ -80,12 +83,12 @@ def _lease_end() -> datetime:
 
 
 @contextmanager
-def _renewing(work: Work) -> Iterator[None]:
-    """Leases are short so that a death is noticed soon, and last for as long as we live."""
+def _renewing(work: Work, deadline: float) -> Iterator[None]:
+    """Leases are short so that a death is noticed soon, and are renewed until the deadline."""
     done = threading.Event()
 
     def renew() -> None:
-        while not done.wait(settings.SIDEBAND_LEASE_SECONDS / 3):
+        while not done.wait(settings.SIDEBAND_LEASE_SECONDS / 3) and time.monotonic() < deadline:
             with suppress(*DATABASE_DOWN):
                 _held(work).update(lease_ends_at=_lease_end())
             connection.close()

@@ -1,0 +1,51 @@
+"""What the commands share."""
+
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management.base import BaseCommand, CommandError
+
+from challenge.errors import DATABASE_DOWN, RefusalError
+from challenge.runtime.schema import migrate
+from evaluator.errors import InputError
+
+
+class PlainCommand(BaseCommand):
+    """A refusal or an outage ends it with a message: exit code 2 for bad input, otherwise 1."""
+
+    requires_system_checks = ()
+
+    def execute(self, *args: Any, **options: Any) -> Any:
+        try:
+            self.prepare()
+            return super().execute(*args, **options)
+        except InputError as error:
+            raise CommandError(_inert(*error.messages), returncode=2) from None
+        except RefusalError as error:
+            raise CommandError(_inert(str(error))) from None
+        except DATABASE_DOWN as error:
+            cause = " ".join(str(error).split())
+            raise CommandError(_inert(f"The database is not available: {cause}")) from None
+        except OSError as error:
+            raise CommandError(_inert(str(error))) from None
+
+    def prepare(self) -> None:
+        """Runs before `handle`."""
+
+
+class InstallationCommand(PlainCommand):
+    """Works on a new or older installation too, which it first migrates."""
+
+    def prepare(self) -> None:
+        migrate()
+
+
+def add_address(parser: ArgumentParser) -> None:
+    parser.add_argument("--host", default="127.0.0.1", help="default: %(default)s")
+    parser.add_argument("--port", type=int, default=8000, help="default: %(default)s")
+
+
+def _inert(*lines: str) -> str:
+    from evaluator.cli.report import plain  # Imports Rich, which a command that succeeds may not.
+
+    return "\n".join(str(plain(line)) for line in lines)

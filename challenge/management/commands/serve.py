@@ -1,0 +1,74 @@
+import signal
+import socket
+from argparse import ArgumentParser
+from contextlib import suppress
+from typing import Any
+
+from django.conf import settings
+from django.core.management.base import CommandError
+from django.db import connection
+
+from challenge.management.base import InstallationCommand, add_address
+from challenge.runtime import webserver
+from challenge.runtime.supervisor import Supervisor
+from challenge.services import demo
+
+
+class Command(InstallationCommand):
+    help = "Migrate, then run the web server, the workers and the sweeper until Ctrl-C."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        add_address(parser)
+        parser.add_argument("--demo", action="store_true", help="with two challenges and a login")
+
+    def handle(self, *, host: str, port: int, **options: Any) -> None:
+        if options["demo"] and settings.SIDEBAND_URL:
+            raise CommandError("SIDEBAND_URL is set, and the demo does not run in production.")
+        self.check()
+        supervisor = Supervisor()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, signal.default_int_handler)
+        with webserver.bind(host, port) as listener:
+            try:
+                login = self._start(supervisor, listener, with_demo=options["demo"])
+                while not _accepts_connections(listener):
+                    supervisor.watch(0.05)
+                self._announce(listener, login)
+                while True:
+                    supervisor.watch(0.2)
+            except KeyboardInterrupt:
+                pass
+            finally:
+                for number in (signal.SIGINT, signal.SIGTERM):
+                    signal.signal(number, signal.SIG_IGN)
+                supervisor.stop()
+
+    def _start(self, supervisor: Supervisor, listener: socket.socket, with_demo: bool) -> list[str]:
+        """The site comes last, so that once it answers it has its challenges."""
+        supervisor.start("worker", "--queue", "scoring")
+        supervisor.start("worker", "--queue", "jobs")
+        supervisor.start("sweep")
+        login = []
+        if with_demo:
+            self.stderr.write("Preparing the demo…", style_func=str)
+            organiser, password = demo.renew_demo_login()
+            demo.install_demo_challenges(organiser)
+            login = ["Organiser login", f"  username: {organiser}", f"  password: {password}"]
+        else:
+            demo.remove_demo_login()
+        connection.close()
+        supervisor.start("web", "--fd", str(listener.fileno()), descriptors=[listener.fileno()])
+        return login
+
+    def _announce(self, listener: socket.socket, login: list[str]) -> None:
+        host, port = listener.getsockname()[:2]
+        local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+        lines = [f"Sideband is running at {settings.SIDEBAND_URL or local}/", *login]
+        self.stdout.write("\n".join([*lines, "Press Ctrl-C to stop it."]))
+        self.stdout.flush()
+
+
+def _accepts_connections(listener: socket.socket) -> bool:
+    with suppress(OSError), socket.create_connection(listener.getsockname()[:2], timeout=1):
+        return True
+    return False

@@ -1,0 +1,36 @@
+import logging
+import signal
+import threading
+import time
+from typing import Any
+
+from django.db import close_old_connections
+
+from challenge.management.base import InstallationCommand
+from challenge.selectors.health import HEARTBEAT, SWEEPER
+from challenge.services import presence, sweeper
+
+logger = logging.getLogger(__name__)
+
+
+class Command(InstallationCommand):
+    help = "Run the sweeper, which sends again whatever the broker or a worker has dropped."
+
+    def handle(self, **options: Any) -> None:
+        stopping = threading.Event()
+        for number in (signal.SIGINT, signal.SIGTERM):
+            signal.signal(number, lambda *_: stopping.set())
+        next_beat = 0.0
+        while not stopping.is_set():
+            try:
+                if time.monotonic() >= next_beat:
+                    next_beat = time.monotonic() + HEARTBEAT.total_seconds()
+                    presence.check_in(SWEEPER)
+                    presence.forget_the_silent()
+                sweeper.sweep()
+            except Exception as error:  # The database and each broker have their own errors.
+                logger.warning("A sweep failed: %r", error)
+                stopping.wait(2)
+            close_old_connections()
+            stopping.wait(0.5)
+        presence.check_out()

@@ -1,0 +1,1 @@
+"""The processes of an installation: web server, workers, sweeper, and what starts them."""

@@ -1,0 +1,52 @@
+"""Kombu's filesystem transport, made safe for processes that share a folder and may be killed."""
+
+import logging
+import time
+import uuid
+from contextlib import suppress
+from pathlib import Path
+from queue import Empty
+from typing import Any
+
+from kombu.transport import filesystem
+from kombu.utils.json import dumps, loads
+
+logger = logging.getLogger(__name__)
+
+
+class Channel(filesystem.Channel):
+    # Kombu keeps fan-out tables in files that a crash can leave unreadable, and we need none.
+    supports_fanout = False
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.folder = Path(self.data_folder_in)
+        self.folder.mkdir(exist_ok=True)
+
+    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+        """Kombu writes in place, where a consumer can take half a message."""
+        draft = self.folder / f"{time.time_ns()}_{uuid.uuid4().hex}"
+        try:
+            draft.write_text(dumps(payload))
+            draft.rename(f"{draft}.{queue}.msg")
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def _get(self, queue: str) -> dict[str, Any]:
+        for path in sorted(self.folder.glob(f"*.{queue}.msg")):
+            with suppress(FileNotFoundError):  # Whoever removes a message owns it.
+                content = path.read_bytes()
+                path.unlink()
+                try:
+                    return loads(content)
+                except ValueError:
+                    logger.warning("Dropped the damaged message %s", path.name)
+        raise Empty
+
+
+class Transport(filesystem.Transport):
+    Channel = Channel
+
+    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
+        """Celery acknowledges only between drains, so long ones stall a worker with a backlog."""
+        super().drain_events(connection, timeout=self.polling_interval)

@@ -1,0 +1,59 @@
+"""Keeping a set of commands running, and leaving none behind."""
+
+import logging
+import os
+import subprocess
+import sys
+import time
+from collections.abc import Sequence
+
+logger = logging.getLogger(__name__)
+
+SECONDS_BETWEEN_STARTS = 2
+SECONDS_TO_STOP = 8
+
+
+class Child:
+    def __init__(self, arguments: Sequence[str], descriptors: Sequence[int]) -> None:
+        self.arguments, self.descriptors = arguments, descriptors
+        self.start()
+
+    def start(self) -> None:
+        self.started_at = time.monotonic()
+        self.process = subprocess.Popen(
+            [sys.executable, "-P", "-m", "challenge.runtime.supervised", *self.arguments],
+            stdin=subprocess.PIPE,  # Closes when we die, however that happens.
+            pass_fds=self.descriptors,
+            env=os.environ | {"PYTHONPATH": os.pathsep.join(sys.path), "PYTHONUNBUFFERED": "1"},
+        )
+
+    def revive(self) -> None:
+        code = self.process.poll()
+        if code is not None and time.monotonic() - self.started_at > SECONDS_BETWEEN_STARTS:
+            logger.warning("`%s` ended with code %d; restarting it", " ".join(self.arguments), code)
+            self.process.communicate()
+            self.start()
+
+
+class Supervisor:
+    def __init__(self) -> None:
+        self.children: list[Child] = []
+
+    def start(self, *arguments: str, descriptors: Sequence[int] = ()) -> None:
+        self.children.append(Child(arguments, descriptors))
+
+    def watch(self, seconds: float) -> None:
+        time.sleep(seconds)
+        for child in self.children:
+            child.revive()
+
+    def stop(self) -> None:
+        for child in self.children:
+            child.process.terminate()
+        deadline = time.monotonic() + SECONDS_TO_STOP
+        for child in self.children:
+            try:
+                child.process.wait(max(deadline - time.monotonic(), 0))
+            except subprocess.TimeoutExpired:
+                child.process.kill()
+            child.process.communicate()

@@ -1,0 +1,105 @@
+"""A Celery worker for one queue."""
+
+import os
+import signal
+import socket
+import threading
+import time
+import warnings
+from contextlib import suppress
+from dataclasses import dataclass
+from importlib import import_module
+from typing import Any
+
+from billiard.process import active_children
+from celery import signals
+from celery.exceptions import SecurityWarning
+from django.conf import settings
+from django.db import connection
+
+from challenge.celery import app
+from challenge.selectors.health import HEARTBEAT
+from challenge.services import presence
+
+
+@dataclass(frozen=True)
+class Habits:
+    preload: tuple[str, ...]
+    """Imported before forking, so that no upload waits for an import."""
+    niceness: int
+    prefetch: int
+    tasks_per_process: int | None
+    seconds_to_finish: int
+    """After a request to stop. Work that takes longer is handed back."""
+
+
+QUEUES = {
+    "scoring": Habits(
+        preload=("evaluator.scoring",),
+        niceness=0,
+        prefetch=2,
+        tasks_per_process=None,
+        seconds_to_finish=4,
+    ),
+    "jobs": Habits(
+        preload=(),
+        niceness=10,
+        prefetch=1,
+        tasks_per_process=1,  # Returns a training's memory to the system.
+        seconds_to_finish=0,
+    ),
+}
+
+
+def work(queue: str, processes: int) -> int:
+    """Run until told to stop, and return the exit code."""
+    habits = QUEUES[queue]
+    os.nice(habits.niceness)
+    for module in habits.preload:
+        import_module(module)
+    connection.close()  # A connection must not cross a fork, so only the children have any.
+
+    def on_start(**_: Any) -> None:
+        threading.Thread(target=_keep_checking_in, args=[queue], daemon=True).start()
+
+    def on_stop(**_: Any) -> None:
+        threading.Thread(target=_cut_short, args=[habits.seconds_to_finish], daemon=True).start()
+
+    # Its warning about root advises an option that this command does not have.
+    warnings.simplefilter("ignore", SecurityWarning)
+    signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's.
+    signals.worker_process_init.connect(on_start)
+    signals.worker_process_shutdown.connect(lambda **_: presence.check_out(), weak=False)
+    signals.worker_shutting_down.connect(on_stop)
+    worker = app.Worker(
+        hostname=f"{queue}@{socket.gethostname()}",
+        queues=[queue],
+        pool_cls="prefork",
+        concurrency=processes,
+        prefetch_multiplier=habits.prefetch,
+        max_tasks_per_child=habits.tasks_per_process,
+        time_limit=settings.SIDEBAND_TIME_LIMITS[queue] + 1,  # Just after the lease's own.
+        without_mingle=True,
+        without_gossip=True,
+        without_heartbeat=True,
+        quiet=True,
+    )
+    worker.start()
+    return worker.exitcode or 0
+
+
+def _keep_checking_in(role: str) -> None:
+    while True:
+        presence.check_in(role)
+        connection.close()
+        time.sleep(HEARTBEAT.total_seconds())
+
+
+def _cut_short(seconds: int) -> None:
+    """Celery would wait for ever: for a long task, and for a broker that has frozen."""
+    time.sleep(seconds)
+    for child in active_children():
+        with suppress(ProcessLookupError):
+            os.kill(child.pid, signal.SIGTERM)
+    time.sleep(2)
+    os._exit(0)

@@ -1,0 +1,49 @@
+"""The settings that take more than a line to derive."""
+
+import os
+import secrets
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+
+def generated_secret(path: Path) -> str:
+    """The secret in that file, which only its owner can read. The first caller makes it."""
+    if not path.exists():
+        with tempfile.NamedTemporaryFile("w", dir=path.parent, prefix=".secret-") as draft:
+            draft.write(secrets.token_urlsafe(50))
+            draft.flush()
+            os.fsync(draft.fileno())
+            # A link appears whole and replaces nothing, so processes that race agree on one.
+            with suppress(FileExistsError):
+                os.link(draft.name, path)
+    return path.read_text().strip()
+
+
+def site_origin(url: str) -> str:
+    """The address as browsers send it in their Origin header."""
+    if not url:
+        return ""
+    parts = urlsplit(url.lower())
+    if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
+        raise SystemExit(
+            f"SIDEBAND_URL must look like https://challenge.example.org, with no path, not {url!r}."
+        )
+    usual_port = ":443" if parts.scheme == "https" else ":80"
+    return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"
+
+
+def s3_storage(**options: str | None) -> dict[str, Any]:
+    try:
+        from botocore.config import Config
+    except ImportError:
+        raise SystemExit("S3_BUCKET is set, so install Sideband with its `s3` extra.") from None
+
+    # By default a store that has stopped answering holds a request for five minutes.
+    impatient = Config(connect_timeout=2, read_timeout=10, retries={"total_max_attempts": 2})
+    return {
+        "BACKEND": "storages.backends.s3.S3Storage",
+        "OPTIONS": options | {"client_config": impatient, "max_memory_size": 32 << 20},
+    }
