@@ -13,8 +13,7 @@ from evaluator.baselines.data import Sample
 from evaluator.baselines.job import Job, Predicted, Trained, fitting_weights, on_all_cores
 from evaluator.baselines.network import Network
 from evaluator.baselines.physics import with_physics
-from evaluator.baselines.steps import DROPPED, Change, Standardise
-from evaluator.features import MISSING
+from evaluator.baselines.steps import DROPPED, Change, Quantise, Standardise
 from evaluator.report import Section
 
 FOLDS = 5
@@ -29,17 +28,17 @@ class Member:
     def __init__(self, sample: Sample, given: list[str], seed: int) -> None:
         """The networks see only the `given` features: the added ones make them overfit."""
         rows, weights = len(sample), fitting_weights(sample, WEIGHT_POWER)
+        self.quantiles = Quantise().fit(sample.features)
         self.trees = HistGradientBoostingClassifier(
             max_iter=int(np.clip(3 * math.sqrt(rows), 50, 400)),
             learning_rate=0.04,
             max_leaf_nodes=int(np.clip(math.sqrt(rows) / 5, 4, 48)),
             min_samples_leaf=int(np.clip(math.sqrt(rows) / 2, 1, 200)),
             max_features=0.3,
-            max_bins=127,
             l2_regularization=5.0,
             early_stopping=False,
             random_state=seed,
-        ).fit(sample.features.fillna(MISSING), sample.labels, weights)
+        ).fit(self.quantiles.transform(sample.features), sample.labels, weights)
 
         self.given = given
         self.scaler = Standardise().fit(sample.features[given])
@@ -61,7 +60,7 @@ class Member:
     def log_odds(self, features: pd.DataFrame) -> np.ndarray:
         inputs = self.scaler.transform(features[self.given])
         networks = np.mean([each.decision_function(inputs) for each in self.networks], axis=0)
-        return (networks + self.trees.decision_function(features.fillna(MISSING))) / 2
+        return (networks + self.trees.decision_function(self.quantiles.transform(features))) / 2
 
 
 def train(job: Job) -> Trained:

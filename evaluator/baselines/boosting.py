@@ -1,5 +1,6 @@
 """The boosted trees with which LHCb's proposal tried out its checks."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,12 @@ from sklearn.tree import DecisionTreeClassifier
 from evaluator.baselines.data import Sample
 from evaluator.baselines.history import History, loss_and_accuracy
 from evaluator.baselines.job import Job, Predicted, Trained, fitting_weights
+from evaluator.baselines.steps import Quantise
 from evaluator.features import MISSING
 
 CURVE_ROWS = 10_000
+
+Inputs = Callable[[pd.DataFrame], Any]
 
 
 def adaboost(job: Job) -> Trained:
@@ -22,7 +26,7 @@ def adaboost(job: Job) -> Trained:
     model = AdaBoostClassifier(
         tree, n_estimators=100, learning_rate=0.3, random_state=job.settings.seed
     )
-    return _train(job, model, "AdaBoost with up to 100 trees of depth 4")
+    return _train(job, model, _mark_gaps, "AdaBoost with up to 100 trees of depth 4")
 
 
 def gradient(job: Job) -> Trained:
@@ -35,42 +39,44 @@ def gradient(job: Job) -> Trained:
         early_stopping=False,
         random_state=job.settings.seed,
     )
-    return _train(job, model, "Gradient boosting with 150 trees of 15 leaves")
+    quantiles = Quantise().fit(job.training.features)
+    return _train(job, model, quantiles.transform, "Gradient boosting with 150 trees of 15 leaves")
 
 
 def uniform(job: Job) -> Trained:
     """Rogozhnikov et al., New approaches for boosting to uniformity (arXiv:1410.4140)."""
     # Bins must be narrow, or the trees carve the peak inside one, but each needs its statistics.
-    bins = int(np.clip(np.count_nonzero(~job.training.labels) // 100, 2, 35))
+    bins = int(np.clip(np.count_nonzero(~job.training.labels) // 100, 2, 25))
+    # The pull towards flatness is strong, so the steps must be short or they overshoot.
     model = UGradientBoostingClassifier(
-        BinFlatnessLossFunction(["mass"], uniform_label=0, n_bins=bins, fl_coefficient=200),
-        n_estimators=300,
-        learning_rate=0.025,
-        max_depth=4,
+        BinFlatnessLossFunction(["mass"], uniform_label=0, n_bins=bins, fl_coefficient=250),
+        n_estimators=500,
+        learning_rate=0.012,
+        max_depth=3,
         max_features=0.25,
-        subsample=0.5,
+        subsample=0.4,
         min_samples_leaf=_leaf_size(job),
         random_state=job.settings.seed,
     )
-    method = "300 trees of depth 4, whose loss also asks that the background be flat in mass"
-    return _train(job, model, method)
+    method = "500 trees of depth 3, whose loss also asks that the background be flat in mass"
+    return _train(job, model, _mark_gaps, method)
 
 
 def _leaf_size(job: Job) -> int:
     return int(np.clip(len(job.training) // 50, 1, 20))
 
 
-def _train(job: Job, model: Any, method: str) -> Trained:
+def _train(job: Job, model: Any, inputs: Inputs, method: str) -> Trained:
     fitting, held_out = job.hold_out()
     job.report("Growing trees", 0.05)
-    model.fit(_inputs(fitting.features), fitting.labels.astype(int), fitting_weights(fitting))
+    model.fit(inputs(fitting.features), fitting.labels.astype(int), fitting_weights(fitting))
     job.report("Measuring", 0.85)
 
     def predict(features: pd.DataFrame) -> np.ndarray:
-        return model.predict_proba(_inputs(features))[:, 1]
+        return model.predict_proba(inputs(features))[:, 1]
 
     history = History("Tree")
-    for point in zip(_curve(model, fitting), _curve(model, held_out), strict=True):
+    for point in zip(_curve(model, inputs, fitting), _curve(model, inputs, held_out), strict=True):
         history.add(*point)
     unseen = Predicted.of(held_out, predict(held_out.features))
     return Trained(
@@ -84,13 +90,13 @@ def _train(job: Job, model: Any, method: str) -> Trained:
     )
 
 
-def _inputs(features: pd.DataFrame) -> pd.DataFrame:
+def _mark_gaps(features: pd.DataFrame) -> pd.DataFrame:
     """A tree can cut the marker off from the measured values, so it stands for any gap."""
     return features.fillna(MISSING)
 
 
-def _curve(model: Any, sample: Sample) -> list[tuple[float, float]]:
+def _curve(model: Any, inputs: Inputs, sample: Sample) -> list[tuple[float, float]]:
     rows = slice(CURVE_ROWS)
     labels, weights = sample.labels[rows], fitting_weights(sample)[rows]
-    stages = model.staged_predict_proba(_inputs(sample.features.iloc[rows]))
+    stages = model.staged_predict_proba(inputs(sample.features.iloc[rows]))
     return [loss_and_accuracy(stage[:, 1], labels, weights) for stage in stages]

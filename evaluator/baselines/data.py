@@ -8,11 +8,11 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evaluator.columns import ALIASES, find_column, parse_labels
+from evaluator.columns import ALIASES, find_column
 from evaluator.errors import InputError, listing, quote
 from evaluator.features import is_numeric
 from evaluator.folder import find_data
-from evaluator.reading import read_table
+from evaluator.published import Published, read_published
 from evaluator.weights import CLASSES, has_positive_sum
 
 FEWEST_PER_CLASS = 5
@@ -52,67 +52,61 @@ class Downloads:
     def __init__(self, folder: str | PathLike[str]) -> None:
         self._folder = Path(folder)
         training, test = self._required("training"), self._required("test")
-        id_column = find_column(test.columns, "id")
-        if id_column is None:
-            raise InputError("The test file has no id column.")
-        self.ids = test[id_column]
-        self._names = [name for name in test if name != id_column]
-        self._require_features(training, "training")
-        self.unusable = [name for name in self._names if _says_nothing(training[name])]
+        if test.id is None:
+            raise InputError(f"{test.path.name} has no id column.")
+        self.ids = test.table[test.id]
+        self._names = list(test.features)
+        features = self._features(training)
+        self.unusable = [name for name in features if _says_nothing(features[name])]
         self._categories = {
-            name: None if is_numeric(training[name]) else _common_values(training[name])
-            for name in self._names
-            if name not in self.unusable
+            name: None if is_numeric(column) else _common_values(column)
+            for name, column in features.drop(columns=self.unusable).items()
         }
         if not self._categories:
             raise InputError("The test file has no feature that varies in the training file.")
-        self.training = self._sample(training, "training")
-        self.test = self._encode(test)
+        self.training = self._labelled(training)
+        self.test = self._encode(test.features)
         _require_both_classes(self.training)
 
     def agreement(self) -> Sample | None:
         """The control channel, if it is published. Its label is True for simulation."""
-        return self._optional("check_agreement")
+        path = find_data(self._folder, "check_agreement")
+        return self._labelled(read_published(path)) if path else None
 
     def correlation(self) -> Sample | None:
         """Background with its mass, if it is published."""
-        return self._optional("check_correlation")
+        path = find_data(self._folder, "check_correlation")
+        if path is None:
+            return None
+        file = read_published(path)
+        labels = np.zeros(len(file.table), dtype=bool) if file.labels is None else file.labels
+        return self._sample(file, labels).take(np.flatnonzero(~labels))
 
-    def _required(self, name: str) -> pd.DataFrame:
+    def _required(self, name: str) -> Published:
         path = find_data(self._folder, name)
         if path is None:
             raise InputError(
                 f"This challenge has no {name} data, which a baseline needs. "
                 f"Add data/{name}.csv to its folder."
             )
-        return _read(path)
+        return read_published(path)
 
-    def _optional(self, name: str) -> Sample | None:
-        path = find_data(self._folder, name)
-        if path is None:
-            return None
-        table = _read(path)
-        self._require_features(table, name)
-        return self._sample(table, name)
+    def _features(self, file: Published) -> pd.DataFrame:
+        if absent := [quote(name) for name in self._names if name not in file.features]:
+            raise InputError(
+                f"{file.path.name} lacks features of the test file: {listing(absent)}."
+            )
+        return file.features[self._names]
 
-    def _require_features(self, table: pd.DataFrame, file: str) -> None:
-        if absent := [quote(name) for name in self._names if name not in table]:
-            raise InputError(f"The {file} file lacks features of the test file: {listing(absent)}.")
+    def _labelled(self, file: Published) -> Sample:
+        if file.labels is None:
+            raise InputError(f"{file.path.name} has no {' or '.join(ALIASES['label'])} column.")
+        return self._sample(file, file.labels)
 
-    def _sample(self, table: pd.DataFrame, file: str) -> Sample:
-        others = [name for name in table if name not in self._names]
-        label, weight, mass = (find_column(others, role) for role in ("label", "weight", "mass"))
-        if label is None and file != "check_correlation":
-            raise InputError(f"The {file} file has no {' or '.join(ALIASES['label'])} column.")
-        weights = _floats(table[weight]) if weight else np.ones(len(table))
-        if np.isnan(weights).any():
-            raise InputError(f"The {file} file has a weight that is not a number.")
-        return Sample(
-            self._encode(table),
-            parse_labels(table[label]) if label else np.zeros(len(table), dtype=bool),
-            weights,
-            _floats(table[mass]) if mass else np.full(len(table), np.nan),
-        )
+    def _sample(self, file: Published, labels: np.ndarray) -> Sample:
+        column = find_column(file.table, "mass")
+        mass = _floats(file.table[column]) if column else np.full(len(labels), np.nan)
+        return Sample(self._encode(self._features(file)), labels, file.weights, mass)
 
     def _encode(self, table: pd.DataFrame) -> pd.DataFrame:
         columns = {}
@@ -123,13 +117,6 @@ class Downloads:
                 text = table[name].astype(str)
                 columns |= {f"{name} = {value}": _floats(text == value) for value in values}
         return pd.DataFrame(columns)
-
-
-def _read(path: Path) -> pd.DataFrame:
-    try:
-        return read_table(path)
-    except InputError as error:
-        raise InputError(f"{path.name}: {message}" for message in error.messages) from None
 
 
 def _floats(column: pd.Series) -> np.ndarray:

@@ -42,7 +42,9 @@ def train_and_predict(folder: Folder, model: Model, settings: Settings) -> Run:
         predictions = pd.DataFrame({"id": data.ids, "prediction": trained.predict(test)})
 
     settings.progress("Writing the report", 0.96)
-    unusable = [Change(name, DROPPED, "no two groups of rows differ") for name in data.unusable]
+    unusable = [
+        Change(name, DROPPED, "constant, or text that hardly repeats") for name in data.unusable
+    ]
     report = describe(model, job, trained, [*unusable, *mismodelled, *trained.changes])
     settings.progress("Done", 1.0)
     accuracy = trained.held_out.accuracy

@@ -151,3 +151,25 @@ class Standardise(TransformerMixin, BaseEstimator):
         for name, offset in self.offsets_.items():
             logged[name] = np.log(X[name].clip(lower=0) + offset)
         return logged
+
+
+@dataclass(eq=False, repr=False)
+class Quantise(TransformerMixin, BaseEstimator):
+    """Replace values by the number of their quantile, with gaps lowest.
+
+    Histogram boosting does the same, but given weights it takes longer over it than over its trees.
+    """
+
+    bins: int = 128
+
+    def fit(self, X: pd.DataFrame, y: Any = None) -> Self:
+        levels = np.linspace(0, 1, self.bins + 1)[1:-1]
+        quantiles = np.quantile(X.fillna(-np.inf), levels, axis=0, method="lower")
+        self.edges_ = [np.unique(column) for column in quantiles.T]
+        return self
+
+    def transform(self, X: pd.DataFrame) -> np.ndarray:
+        columns = zip(self.edges_, X.fillna(-np.inf).to_numpy().T, strict=True)
+        return np.column_stack(
+            [edges.searchsorted(values).astype("u1") for edges, values in columns]
+        )

@@ -11,11 +11,20 @@ from typing import Annotated, Any
 import typer
 from rich.console import Console
 from rich.table import Table
+from rich.text import Text
 
 from evaluator.baselines import MODELS, NoMassError, Progress, Run, model_names, run
 from evaluator.cli.report import COLOURS, plain, print_json, print_result
 from evaluator.cli.score import AsJson
 from evaluator.errors import InputError, quote
+
+# The table's columns for the checks: which check, which of its numbers, and in what form.
+FIGURES = {
+    "CvM": ("correlation", "value", ".5f"),
+    "p-value": ("correlation", "p_value", ".2f"),
+    "KS": ("agreement", "value", ".4f"),
+    "Sculpting": ("sculpting", "value", ".3f"),
+}
 
 
 def baseline(
@@ -84,40 +93,42 @@ def progress_bar(name: str) -> Iterator[Progress]:
         task = bar.add_task("Starting", total=1)
         try:
             yield lambda stage, share: bar.update(task, description=stage, completed=share)
-        except BaseException:
+        except InputError:
             bar.remove_task(task)
             raise
 
 
 def print_table(results: Mapping[str, Mapping[str, Any]]) -> None:
     """One row for each model's result, with the figures that LHCb's proposal compares."""
-    figures = {
-        "CvM": ("correlation", "value", ".5f"),
-        "p-value": ("correlation", "p_value", ".2f"),
-        "KS": ("agreement", "value", ".4f"),
-        "Sculpting": ("sculpting", "value", ".3f"),
-    }
-    table = Table("Model", *figures, "Public", "Private", "Verdict", box=None, pad_edge=False)
-    for column in table.columns[1:-1]:
-        column.justify = "right"
+    table = Table(
+        "Model",
+        *FIGURES,
+        "Public",
+        "Private",
+        "Verdict",
+        box=None,
+        padding=(0, 0, 0, 2),
+        pad_edge=False,
+    )
     for name, result in results.items():
         checks, status = result.get("checks") or {}, result["status"]
-        failed = ", ".join(check for check, verdict in checks.items() if not verdict["passed"])
         table.add_row(
             plain(name),
-            *(
-                _number(checks.get(check, {}).get(key), form)
-                for check, key, form in figures.values()
-            ),
-            *(_number(result.get(split), ".4f") for split in ("public", "private")),
-            plain(f"{status}: {failed}" if failed else status, COLOURS.get(status, "yellow")),
+            *(_figure(checks.get(check, {}), key, form) for check, key, form in FIGURES.values()),
+            *(_figure(result, split, ".4f") for split in ("public", "private")),
+            plain(status, COLOURS.get(status, "yellow")),
         )
     # Wide enough that no figure is ever cut short; the table takes only what it needs.
     Console(width=200).print(table)
 
 
-def _number(value: float | None, form: str) -> str:
-    return "–" if value is None else format(value, form)
+def _figure(source: Mapping[str, Any], key: str, form: str) -> Text:
+    text = "–" if source.get(key) is None else format(source[key], form)
+    return (
+        Text(f"{text} ✗", "red")
+        if key == "value" and not source.get("passed", True)
+        else Text(text)
+    )
 
 
 def _require_writable(folder: Path) -> None:

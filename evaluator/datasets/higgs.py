@@ -36,10 +36,10 @@ class Process:
 
 
 PROCESSES = {
-    "gluon fusion": Process(1, 0.17, 0.90, 125.0, True, (0.52, 0.32, 0.12, 0.04), 48),
-    "vector boson fusion": Process(1, 0.17, 0.10, 125.0, True, (0.06, 0.3, 0.52, 0.12), 55, True),
-    "Z": Process(0, 0.33, 0.40, 91.2, True, (0.52, 0.30, 0.13, 0.05), 34),
-    "W": Process(0, 0.24, 0.56, 80.4, False, (0.68, 0.22, 0.07, 0.03), 28),
+    "gluon fusion": Process(1, 0.17, 0.93, 125.0, True, (0.55, 0.31, 0.11, 0.03), 42),
+    "vector boson fusion": Process(1, 0.17, 0.07, 125.0, True, (0.06, 0.3, 0.52, 0.12), 55, True),
+    "Z": Process(0, 0.33, 0.45, 91.2, True, (0.48, 0.31, 0.15, 0.06), 38),
+    "W": Process(0, 0.24, 0.51, 80.4, False, (0.68, 0.22, 0.07, 0.03), 28),
     "top": Process(0, 0.09, 0.04, 80.4, False, (0.03, 0.17, 0.36, 0.44), 50),
 }
 
@@ -110,7 +110,7 @@ def _tau_pair(rng: Generator, process: Process, recoil: np.ndarray) -> tuple[np.
     size = recoil.shape[1]
     mass = np.full(size, process.boson_mass)
     if not process.label:  # The Drell–Yan continuum reaches under the Higgs peak.
-        mass += (rng.random(size) < 0.06) * rng.exponential(45, size)
+        mass += (rng.random(size) < 0.09) * rng.exponential(45, size)
     boson = _boson(rng, mass, recoil, 1.1 if process.label else 1.4)
     leptonic, hadronic = kin.two_body_decay(rng, boson, 0.0, 0.0)
     lepton = leptonic * _visible_share(rng, leptonic, LEPTON_THRESHOLD, softness=2.2)
@@ -165,7 +165,7 @@ def _features(
     )
 
     # The mass fit is sharper for a boosted pair, and fails where a W explains the event better.
-    fitted = mass * rng.lognormal(-0.02, 0.12 + 0.06 * np.exp(-np.hypot(*higgs) / 60))
+    fitted = mass * rng.lognormal(-0.02, 0.16 + 0.05 * np.exp(-np.hypot(*higgs) / 60))
     fit_failed = rng.logistic(80, 11, size) < transverse_mass
 
     # A jet that is not there is NaN, and so is everything worked out from it.
