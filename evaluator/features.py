@@ -8,7 +8,9 @@ import pandas as pd
 from evaluator.columns import role_of
 
 MISSING = -999.0  # ATLAS's marker for a quantity that an event does not have.
+HUGE = 1e50  # Statistics take larger values as this, whose fourth power is still a float.
 MOST_DECIMALS = 9
+MANY_VALUES = 50  # A column with more is taken for continuous.
 FEW_COPIES = 5  # So few equal rows are copies of one event, however plain their values.
 
 IDENTIFIER = re.compile(
@@ -73,7 +75,7 @@ def as_numbers(column: pd.Series) -> np.ndarray:
     """Any column as finite floats or NaN. Markers stay; text becomes its place in sorted order."""
     if is_numeric(column):
         values = column.to_numpy(dtype=float, na_value=np.nan)
-        return np.where(np.isfinite(values), values, np.nan)
+        return np.where(np.isfinite(values), values.clip(-HUGE, HUGE), np.nan)
     codes = pd.factorize(column, sort=True)[0]
     return np.where(codes < 0, np.nan, codes)
 
@@ -128,12 +130,12 @@ def row_hashes(features: pd.DataFrame) -> np.ndarray:
     return hashes
 
 
-def distinctive(features: pd.DataFrame) -> np.ndarray:
-    """Which of these distinct rows no other event would equal by chance.
+def distinctive(features: pd.DataFrame, copies: np.ndarray) -> np.ndarray:
+    """Which of these distinct rows, each seen `copies` times, no other event equals by chance.
 
     Two events with three small integers can well be alike, and so can two that are all markers
     and zeros. A row's chance of a twin is the product of its values' frequencies, leaving out
-    each column's commonest value, since markers and zeros come together.
+    fillers and each column's commonest value, since those come together.
     """
     rows = len(features)
     log_chance = np.zeros(rows)
@@ -142,8 +144,11 @@ def distinctive(features: pd.DataFrame) -> np.ndarray:
         counts = np.bincount(codes)
         others = counts[codes] - 1
         frequency = np.maximum(others, max(others.mean(), 1 / rows)) / rows
-        log_chance += np.where((others > 0) & (codes == counts.argmax()), 0, np.log(frequency))
-    return log_chance + 2 * np.log(rows) < np.log(0.01)
+        filler = features[name].isna() | features[name].isin([MISSING, -1, 0])
+        commonest = (others > 0) & (codes == counts.argmax())
+        log_chance += np.where(filler | commonest, 0, np.log(frequency))
+    rare = copies <= max(0.02 * copies.sum(), 2 * np.median(copies))
+    return rare & (log_chance + 2 * np.log(rows) < np.log(0.01))
 
 
 def originals(features: pd.DataFrame, hashes: np.ndarray) -> np.ndarray:
@@ -153,7 +158,7 @@ def originals(features: pd.DataFrame, hashes: np.ndarray) -> np.ndarray:
     )
     one_event = copies <= FEW_COPIES
     if not one_event.all():
-        one_event |= distinctive(features.iloc[first])
+        one_event |= distinctive(features.iloc[first], copies)
     return np.where(one_event[group], first[group], np.arange(len(hashes)))
 
 

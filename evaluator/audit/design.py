@@ -8,17 +8,16 @@ import pandas as pd
 from scipy.special import kolmogorov
 
 from evaluator.audit.findings import Finding
-from evaluator.audit.groups import SIGNIFICANT
 from evaluator.checks.agreement import kolmogorov_smirnov
 from evaluator.errors import listing, quote
-from evaluator.features import as_numbers, is_numeric, matrix, sample
+from evaluator.features import HUGE, as_numbers, is_numeric, matrix, sample
 from evaluator.learning import auc_error, classify, roc_auc
 from evaluator.metrics import Metric
 from evaluator.options import round_up
-from evaluator.weights import CLASSES, Split, effective_size
+from evaluator.weights import Split, effective_size
 
 CHANNEL_AUC, CHANNEL_ROWS = 0.75, 2_000
-DRIFT_KS, DRIFT_ROWS = 0.05, 20_000
+DRIFT_KS, DRIFT_CHANCE, DRIFT_ROWS = 0.05, 1e-6, 20_000
 PUBLIC_ERROR = 0.05
 GAP_SPACINGS = 25  # A gap this many mean spacings wide comes by chance once in 10¹¹.
 
@@ -31,7 +30,7 @@ def _worst_first(values: dict[str, float]) -> tuple[tuple[str, ...], str]:
 def _distance(column: pd.Series, first: np.ndarray, weights: np.ndarray | None = None) -> float:
     """Kolmogorov–Smirnov's, between the `first` rows and the rest. Gaps count as lowest."""
     values = as_numbers(column)
-    return kolmogorov_smirnov(np.nan_to_num(values, nan=-1e30), first, weights)
+    return kolmogorov_smirnov(np.nan_to_num(values, nan=-HUGE), first, weights)
 
 
 def control_channel(
@@ -155,7 +154,7 @@ def drift(
         size = len(first) * len(second) / len(both)
         for name in shared:
             ks = _distance(both[name], np.arange(len(both)) < len(first))
-            if ks > DRIFT_KS and kolmogorov(ks * size**0.5) < SIGNIFICANT**0.75:
+            if ks > DRIFT_KS and kolmogorov(ks * size**0.5) < DRIFT_CHANCE:
                 distances[name] = max(ks, distances.get(name, 0))
     names, text = _worst_first(distances)
     absent = tuple(name for name in test if name not in shared)
@@ -203,7 +202,7 @@ def regularisation(metric: Metric, splits: dict[str, Split]) -> Iterator[Finding
             "b_reg",
             "warning",
             "There are too few background rows for b_reg",
-            f"Each of the {len(background[name]):,} {CLASSES[0]} rows of the {name} split stands "
+            f"Each of the {len(background[name]):,} background rows of the {name} split stands "
             f"for {mean:.4g} events on average, and b_reg is {metric.b_reg:g}. A tight selection "
             "that misses them all by luck would score far too well.",
             f"Supply more background, or under [metric] set b_reg = {round_up(mean)!r}",

@@ -11,7 +11,15 @@ from evaluator.audit.findings import Finding, Severity
 from evaluator.audit.groups import SIGNIFICANT, chance, class_counts, equal_slices, held_out_auc
 from evaluator.audit.order import remainder_views
 from evaluator.errors import quote
-from evaluator.features import MISSING, MOST_DECIMALS, as_numbers, decimals, is_numeric, matrix
+from evaluator.features import (
+    MANY_VALUES,
+    MISSING,
+    MOST_DECIMALS,
+    as_numbers,
+    decimals,
+    is_numeric,
+    matrix,
+)
 from evaluator.learning import classify, roc_auc
 
 # The ROC AUC of a leak, and of a warning. Two honest Gaussians 3σ apart reach 0.983. A column
@@ -19,7 +27,6 @@ from evaluator.learning import classify, roc_auc
 SEPARATION = (0.99, 0.96)
 SEPARATION_OF_FEW_VALUES = (0.93, 0.85)
 FEW_VALUES = 3
-MANY_VALUES = 50
 FORMAT_AUC = 0.6
 RARE = 0.05
 FEWEST_ROWS = 15  # Of each class.
@@ -67,11 +74,15 @@ def column_findings(
 
 
 def separation(column: pd.Series, labels: np.ndarray) -> float:
-    """The held-out ROC AUC of the best use of one column, whether rising, falling or neither."""
+    """The held-out ROC AUC of the best use of one column. The rows must be in random order."""
     values = np.nan_to_num(as_numbers(column), nan=-np.inf)
     ranks = rankdata(values, method="min").astype(np.intp) - 1
     views = [equal_slices(ranks, slices) for slices in (8, 64, 512, 4096) if slices < len(ranks)]
     views.append(ranks)
+    # For stripes that the slices blur: how many of the six nearest rows are signal.
+    order = np.argsort(ranks, kind="stable")
+    nearby = np.convolve(labels[order].astype(int), [1, 1, 1, 0, 1, 1, 1])[3:-3]
+    views.append(nearby[np.argsort(order)])
     distinct = np.count_nonzero(np.bincount(ranks))
     known = np.where(np.abs(values) < 2**53, values, 0)
     if distinct > len(ranks) / 4 and (known == known.round()).all():

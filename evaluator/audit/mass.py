@@ -5,7 +5,7 @@ such a thing; a smooth function of the features' logarithms can.
 """
 
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass
 from typing import Any
@@ -21,9 +21,9 @@ from threadpoolctl import threadpool_limits
 
 from evaluator.audit.findings import Finding
 from evaluator.errors import listing, quote
-from evaluator.features import as_numbers, distinct_sample, is_numeric, measured
+from evaluator.features import MANY_VALUES, as_numbers, distinct_sample, is_numeric, measured
 
-LEAK, WARNING = 0.5, 0.25  # Cross-validated R².
+WARNING, LEAK, BEYOND_DOUBT = 0.25, 0.5, 0.9  # Cross-validated R².
 ROWS, FEWEST_ROWS = 6_000, 60
 FOLDS = 4
 SHORTLIST = 12
@@ -35,6 +35,7 @@ Fit = Callable[[np.ndarray, np.ndarray], Any]
 @dataclass(frozen=True)
 class Attempt:
     method: str
+    rows: int
     r2: float
     losses: dict[str, float]  # The R² that is lost by shuffling each feature.
 
@@ -42,17 +43,17 @@ class Attempt:
 def mass_findings(features: pd.DataFrame, mass: np.ndarray) -> Iterator[Finding | str]:
     """The rows must be events of one class and channel, each with a mass."""
     rows = distinct_sample(features, np.zeros(len(mass), dtype=bool), ROWS)
-    inputs = {name: _inputs(features[name].iloc[rows]) for name in features}
-    inputs = {name: columns for name, columns in inputs.items() if len(columns)}
-    if len(rows) < FEWEST_ROWS or not inputs or not np.ptp(mass[rows]):
-        yield "Too few events with features and a mass to try rebuilding the mass."
-        return
-    # A few wild masses would otherwise be all of the variance.
-    target = _standard(mass[rows].clip(*np.quantile(mass[rows], [0.001, 0.999])))
+    complete = rows[_complete(features.iloc[rows])]
+    samples = [rows, complete] if len(complete) < len(rows) else [rows]
     with threadpool_limits(1), warnings.catch_warnings():
         warnings.simplefilter("ignore", ConvergenceWarning)
-        best = _best_attempt(inputs, target)
-    result = f"a cross-validated R² of {max(best.r2, 0):.3f} on {len(rows):,} events"
+        best = _best(
+            each for some in samples for each in _attempts(features.iloc[some], mass[some])
+        )
+    if best is None:
+        yield "Too few events with features and a mass to try rebuilding the mass."
+        return
+    result = f"a cross-validated R² of {max(best.r2, 0):.3f} on {best.rows:,} events"
     if best.r2 <= WARNING:
         yield f"The mass could not be rebuilt from the features: the best model has {result}."
         return
@@ -75,41 +76,68 @@ def _standard(values: np.ndarray) -> np.ndarray:
     return (values - values.mean()) / (values.std() or 1)
 
 
-def _inputs(column: pd.Series) -> np.ndarray:
-    """A feature as two standardised rows: its logarithm if it is positive, and itself."""
+def _is_positive(values: np.ndarray) -> bool:
+    """Resolution takes a few values of a positive quantity, such as a lifetime, below zero."""
+    return np.count_nonzero(values < 0) < 0.1 * np.count_nonzero(values > 0)
+
+
+def _inputs(column: pd.Series) -> tuple[np.ndarray, np.ndarray] | None:
+    """A feature that varies, standardised: as it is, and as its logarithm if it is positive."""
     values = measured(column) if is_numeric(column) else as_numbers(column)
     known = values[~np.isnan(values)]
     if not len(known) or known.min() == known.max():
-        return np.empty(0)
+        return None
     values = np.nan_to_num(values, nan=np.median(known)) / np.abs(known).max()
-    plain = _standard(values)
-    positive = values[values > 0]
-    # Resolution takes a few values of a positive quantity, such as a lifetime, below zero.
-    if (values < 0).mean() < 0.05:
-        return np.array([_standard(np.log(values.clip(min=positive.min()))), plain])
-    return np.array([plain, plain])
+    scaled = np.log(values.clip(min=values[values > 0].min())) if _is_positive(values) else values
+    return _standard(values), _standard(scaled).clip(-8, 8)
 
 
-def _best_attempt(inputs: dict[str, np.ndarray], target: np.ndarray) -> Attempt:
-    logarithms = {name: rows[:1].clip(-8, 8) for name, rows in inputs.items()}
-    attempts = [
-        _attempt(
-            "A linear fit to the features", {n: r[1:] for n, r in inputs.items()}, target, _line
-        ),
-        _attempt("A linear fit to the features' logarithms", logarithms, target, _line),
-    ]
+def _complete(features: pd.DataFrame) -> np.ndarray:
+    """The rows without gaps or zeros in continuous features, as far as a third of them remain.
+
+    A few such rows are enough to hide an exact relation that holds in all the others.
+    """
+    faults = []
+    for name in features:
+        if is_numeric(features[name]) and features[name].nunique() > MANY_VALUES:
+            values = measured(features[name])
+            faults.append(~(values > 0) if _is_positive(values) else np.isnan(values))
+    complete = np.ones(len(features), dtype=bool)
+    for faulty in sorted(faults, key=np.count_nonzero):
+        if np.count_nonzero(complete & ~faulty) >= len(features) / 3:
+            complete &= ~faulty
+    return complete
+
+
+def _best(attempts: Iterable[Attempt]) -> Attempt | None:
+    made = []
+    for attempt in attempts:
+        made.append(attempt)
+        if attempt.r2 > BEYOND_DOUBT:
+            break
+    return max(made, key=lambda attempt: attempt.r2, default=None)
+
+
+def _attempts(features: pd.DataFrame, mass: np.ndarray) -> Iterator[Attempt]:
+    """From the cheapest to the dearest."""
+    inputs = {name: forms for name in features if (forms := _inputs(features[name]))}
+    if len(mass) < FEWEST_ROWS or not inputs or not np.ptp(mass):
+        return
+    # A few wild masses would otherwise be all of the variance.
+    target = _standard(mass.clip(*np.quantile(mass, [0.001, 0.999])))
+    plain, logarithms = ({name: forms[k] for name, forms in inputs.items()} for k in (0, 1))
+    yield _attempt("A linear fit to the features", plain, target, _line)
+    yield _attempt("A linear fit to the features' logarithms", logarithms, target, _line)
     network = "One tanh layer of 32 units on the features' logarithms"
-    if max(attempt.r2 for attempt in attempts) < 0.9 and (names := _shortlist(logarithms, target)):
-        attempts.append(_attempt(network, {n: logarithms[n] for n in names}, target, _whitened))
-    if max(attempt.r2 for attempt in attempts) < 0.9:
-        attempts.append(_attempt(network, logarithms, target, _network))
-    return max(attempts, key=lambda attempt: attempt.r2)
+    if names := _shortlist(logarithms, target):
+        yield _attempt(network, {name: logarithms[name] for name in names}, target, _whitened)
+    yield _attempt(network, logarithms, target, _network)
 
 
 def _shortlist(inputs: dict[str, np.ndarray], target: np.ndarray) -> list[str]:
     """The features that a linear fit cannot do without, by dropping the weakest in turn.
 
-    Among few features, and whitened, the network finds in seconds what takes it minutes among many.
+    Among these few, and whitened, the network needs far fewer rows and iterations.
     """
     names = list(inputs)
     X = np.vstack(list(inputs.values())).T
@@ -120,7 +148,8 @@ def _shortlist(inputs: dict[str, np.ndarray], target: np.ndarray) -> list[str]:
         significance = np.abs(inverse @ moments[kept]) / np.sqrt(inverse.diagonal())
         if len(kept) <= SHORTLIST and significance.min() > 3:
             break
-        del kept[significance.argmin()]
+        weakest = significance.argsort()[: 1 + len(kept) // 50]
+        kept = np.delete(kept, weakest).tolist()
     return [names[index] for index in kept]
 
 
@@ -137,7 +166,8 @@ def _attempt(method: str, inputs: dict[str, np.ndarray], target: np.ndarray, fit
             shuffled = X[held]
             shuffled[:, index] = np.roll(shuffled[:, index], 1)
             losses[index] += (scores[-1] - _r2(model, shuffled, target[held], reach=np.inf)) / FOLDS
-    return Attempt(method, float(np.mean(scores)), dict(zip(inputs, losses.tolist(), strict=True)))
+    by_feature = dict(zip(inputs, losses.tolist(), strict=True))
+    return Attempt(method, len(target), float(np.mean(scores)), by_feature)
 
 
 def _r2(model: Any, X: np.ndarray, target: np.ndarray, reach: float = 0) -> float:
@@ -147,12 +177,7 @@ def _r2(model: Any, X: np.ndarray, target: np.ndarray, reach: float = 0) -> floa
 
 
 def _line(X: np.ndarray, target: np.ndarray) -> Any:
-    """Fitted again without the worst rows, since a few zeros or gaps can hide an exact relation."""
-    first = Ridge(alpha=1e-3).fit(X, target)
-    misses = np.abs(first.predict(X) - target)
-    leverage = np.square(X @ np.linalg.pinv(X.T @ X, hermitian=True) * X).sum(axis=1)
-    usual = (misses <= np.quantile(misses, 0.97)) & (leverage <= np.quantile(leverage, 0.97))
-    return Ridge(alpha=1e-3).fit(X[usual], target[usual])
+    return Ridge(alpha=1e-3).fit(X, target)
 
 
 def _whitened(X: np.ndarray, target: np.ndarray) -> Any:
@@ -171,11 +196,10 @@ def _network(X: np.ndarray, target: np.ndarray) -> Any:
         random_state=0,
     )
     watched = len(X) // 8
-    best, best_r2 = model, -np.inf
-    for _ in range(ROUNDS):
+    rounds: list[tuple[float, Any]] = []
+    while len(rounds) < ROUNDS:
         model.fit(X[watched:], target[watched:])
-        r2 = _r2(model, X[:watched], target[:watched])
-        if r2 < best_r2 + 0.005:
+        rounds.append((_r2(model, X[:watched], target[:watched]), deepcopy(model)))
+        if len(rounds) > 2 and rounds[-1][0] < rounds[-3][0] + 0.01:
             break
-        best, best_r2 = deepcopy(model), r2
-    return best
+    return max(rounds, key=lambda each: each[0])[1]

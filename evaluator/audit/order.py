@@ -85,7 +85,7 @@ def _sequence_views(labels: np.ndarray, place: str) -> Iterator[View]:
         period = round(1 / cycles) if cycles else len(labels)
         whole = abs(cycles - 1 / period) * length < 1
         phases = positions % period if whole else (positions * cycles % 1 * 16).astype(int)
-        yield f"a row's place {place}, in a cycle of {1 / cycles:.4g} rows", phases
+        yield f"a row's place {place}, in a cycle of about {period:,} rows", phases
 
 
 def _character_views(text: pd.Series) -> Iterator[View]:

@@ -9,6 +9,8 @@ from scipy.spatial import KDTree
 from evaluator.audit.findings import Finding
 from evaluator.errors import counted
 from evaluator.features import (
+    HUGE,
+    MANY_VALUES,
     as_numbers,
     distinctive,
     is_numeric,
@@ -55,17 +57,19 @@ def _equal_rows(test: pd.DataFrame, other: pd.DataFrame) -> tuple[np.ndarray, np
         if is_numeric(test[name]):
             parts = as_numbers(test[name]), as_numbers(other[name])
             rounded = [p for part in parts if (p := precision(sample(part, 2_000))) is not None]
-            values = np.concatenate(parts).clip(-1e290, 1e290)
+            values = np.concatenate(parts)
             columns[name] = values.round(min(rounded)) if rounded else values
         else:
             columns[name] = np.concatenate([test[name], other[name]])
     both = pd.DataFrame(columns, copy=False)
-    _, first, group = np.unique(row_hashes(both), return_index=True, return_inverse=True)
+    _, first, group, copies = np.unique(
+        row_hashes(both), return_index=True, return_inverse=True, return_counts=True
+    )
     twin = np.full(len(first), -1)
     twin[group[len(test) :]] = np.arange(len(other))
     rows = np.flatnonzero(twin[group[: len(test)]] >= 0)
     if len(rows):
-        rows = rows[distinctive(both.iloc[first])[group[rows]]]
+        rows = rows[distinctive(both.iloc[first], copies)[group[rows]]]
     return rows, twin[group[rows]]
 
 
@@ -99,9 +103,13 @@ def _close_rows(test: pd.DataFrame, other: pd.DataFrame) -> tuple[np.ndarray, np
 def _continuous_widths(table: pd.DataFrame) -> dict[str, float]:
     """The spread of each column of many values, those with the most first."""
     some = table.iloc[sample(np.arange(len(table)), 2_000)]
-    columns = {name: measured(some[name]) for name in some if is_numeric(some[name])}
+    columns = {
+        name: measured(some[name]).clip(-HUGE, HUGE) for name in some if is_numeric(some[name])
+    }
     values = {name: np.unique(column[~np.isnan(column)]) for name, column in columns.items()}
-    names = sorted((n for n in values if len(values[n]) > 50), key=lambda n: -len(values[n]))
+    names = sorted(
+        (n for n in values if len(values[n]) > MANY_VALUES), key=lambda n: -len(values[n])
+    )
     return {name: float(np.ptp(np.quantile(values[name], [0.1, 0.9]))) for name in names}
 
 

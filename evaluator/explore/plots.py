@@ -9,12 +9,12 @@ from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
 from evaluator.explore.study import Group
-from evaluator.features import sample
+from evaluator.features import MANY_VALUES, sample
 from evaluator.plots.style import BACKGROUND, INK, PALETTE, SIGNAL, figure, to_svg
 
 WIDTH = 10.0
-BINS = 36
-POINTS = 1_500
+FEWEST_BINS, MOST_BINS = 12, 40
+POINTS = 1_000
 COLOURS = {"Signal": SIGNAL, "Background": BACKGROUND, "Training": PALETTE[2], "Test": PALETTE[3]}
 # Clear in the middle, so that zero has the page's own colour, light or dark.
 DIVERGING = LinearSegmentedColormap.from_list(
@@ -58,11 +58,12 @@ def _bulk(values: np.ndarray) -> tuple[float, float]:
 def _edges(values: np.ndarray) -> np.ndarray:
     low, high = _bulk(values)
     known = values[~np.isnan(values)]
+    bins = int(np.clip(1.2 * len(known) ** (1 / 3), FEWEST_BINS, MOST_BINS))
     if (known == known.round()).all() and abs(high) < 1e9:
         # Each bin takes the same number of integers.
-        step = max(np.ceil((high - low) / BINS), 1)
+        step = max(np.ceil((high - low) / bins), 1)
         return np.arange(np.floor(low) - 0.5, high + step, step)
-    return np.linspace(low, high, BINS + 1)
+    return np.linspace(low, high, bins + 1)
 
 
 def distributions(groups: dict[str, Group], names: list[str], weighted: bool) -> str:
@@ -117,8 +118,8 @@ def moments(tables: dict[str, pd.DataFrame]) -> str:
     rows = len(next(iter(tables.values())))
     canvas, panels = figure(WIDTH, 0.8 + 0.235 * rows, 1, len(tables))
     for axes, (title, values) in zip(panels, tables.items(), strict=True):
-        reach = max(values.abs().max(axis=None, skipna=True), 3) if values.count().any() else 3
-        _heat_map(axes, values, title, SymLogNorm(1, vmin=-3 * reach, vmax=3 * reach), 8.5)
+        _heat_map(axes, values, title, SymLogNorm(1, vmin=-30, vmax=30), 8.5)
+        axes.images[0].set_alpha(0.35)  # Pale enough to read the values on.
         axes.xaxis.tick_top()
         axes.tick_params(length=0, labelleft=axes is panels[0])
         for (row, column), value in np.ndenumerate(values.to_numpy()):
@@ -152,13 +153,16 @@ def _scatter(axes: Axes, groups: dict[str, Group], names: tuple[str, ...], auc: 
     ]
     points = pd.concat(part.iloc[sample(np.arange(len(part)), POINTS)] for part in parts)
     points = points.iloc[sample(np.arange(len(points)), len(points))]
+    rng = np.random.default_rng(0)
     for axis, name in zip("xyz", names, strict=False):
+        if points[name].nunique() < MANY_VALUES and (points[name] % 1 == 0).all():
+            points[name] += rng.uniform(-0.3, 0.3, len(points))
         low, high = _bulk(points[name].to_numpy())
         points = points[points[name].between(low, high)]
         getattr(axes, f"set_{axis}label")(_short(name), fontsize=8.5)
-        getattr(axes, f"{axis}axis").set_major_locator(MaxNLocator(4))
+        getattr(axes, f"{axis}axis").set_major_locator(MaxNLocator(5, steps=[1, 2, 5]))
     coordinates = [points[name] for name in names]
-    axes.scatter(*coordinates, c=list(points[""]), s=5, alpha=0.55, lw=0, rasterized=True)
+    axes.scatter(*coordinates, c=list(points[""]), s=7, alpha=0.6, lw=0, rasterized=True)
     axes.set_title(f"ROC AUC {auc:.3f}", fontsize=9.5, loc="left")
     axes.tick_params(labelsize=7.5)
 
@@ -176,7 +180,8 @@ def triples(groups: dict[str, Group], best: Combinations) -> str:
     for index, (names, auc) in enumerate(best):
         axes = canvas.add_subplot(1, 2, index + 1, projection="3d")
         _scatter(axes, groups, names, auc)
-        axes.set_box_aspect(None, zoom=0.88)
+        axes.set_box_aspect(None, zoom=1.05)
+        axes.collections[0].set_depthshade(False)
         axes.view_init(elev=20, azim=-55)
         axes.grid(False)
         for axis in (axes.xaxis, axes.yaxis, axes.zaxis):

@@ -104,6 +104,6 @@ def scatter_plots(study: Study) -> Iterator[Section]:
                 f"Best-separating {noun}",
                 f"The {noun} of features on which a coarse grid best tells signal from "
                 f"background, judged on held-out rows. Each plot has up to {plots.POINTS:,} "
-                "events of each class.",
+                "events of each class, and spreads small integers a little.",
                 svg=plot(classes, best),
             )

@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from evaluator.audit.giveaways import separation
 from evaluator.audit.groups import equal_slices, held_out_auc
-from evaluator.features import distinct_sample, is_numeric, measured, sample
+from evaluator.features import HUGE, distinct_sample, is_numeric, measured, sample
 from evaluator.published import Published
 
 SHAPE_ROWS = 100_000
@@ -61,7 +61,7 @@ def study(training: Published | None, test: Published | None, features: list[str
     groups = {}
     for name, (file, chosen) in members.items():
         rows = np.sort(sample(np.flatnonzero(chosen), SHAPE_ROWS))
-        values = {n: measured(file.features[n].iloc[rows]).clip(-1e50, 1e50) for n in numeric}
+        values = {n: measured(file.features[n].iloc[rows]).clip(-HUGE, HUGE) for n in numeric}
         groups[name] = Group(pd.DataFrame(values, copy=False), file.weights[rows])
     whole = groups.get("Training") or groups["Test"]
     varying = [n for n in numeric if whole.values[n].min() < whole.values[n].max()]

@@ -123,8 +123,8 @@ def missing(
     rows = [[name, *(f"{share:.1%}" for share in row)] for name, row in shares.iterrows()]
     yield Section(
         "Missing values",
-        f"The share of rows in which a feature is −999 or empty. That happens to {len(shares):,} "
-        "of them, and the rest of this report leaves such values out.",
+        f"The share of rows in which a feature is −999 or empty. Such values occur in "
+        f"{counted(len(shares), 'feature')}, and the plots below leave them out.",
         Table(["Feature", *shares], rows),
         plots.share_bars(shares.iloc[:PLOTTED, :2], "Missing (%)"),
     )
