@@ -3,11 +3,14 @@
 from argparse import ArgumentParser
 from typing import Any
 
+from django.conf import settings
 from django.core.management.base import BaseCommand, CommandError
 
 from challenge.errors import DATABASE_DOWN, RefusalError
+from challenge.models import Challenge
 from challenge.runtime.schema import migrate
-from evaluator.errors import InputError
+from challenge.services.demo import remove_demo_login
+from evaluator.errors import InputError, quote
 
 
 class PlainCommand(BaseCommand):
@@ -38,6 +41,14 @@ class InstallationCommand(PlainCommand):
 
     def prepare(self) -> None:
         migrate()
+        if settings.SIDEBAND_URL:
+            remove_demo_login()
+
+    def challenge(self, slug: str) -> Challenge:
+        if challenge := Challenge.objects.filter(slug=slug).first():
+            return challenge
+        known = ", ".join(Challenge.objects.order_by("slug").values_list("slug", flat=True))
+        raise InputError(f"There is no challenge {quote(slug)}. Imported: {known or 'none'}.")
 
 
 def add_address(parser: ArgumentParser) -> None:

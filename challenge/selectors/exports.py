@@ -1,8 +1,10 @@
 """A challenge's results as CSV, for organisers: private scores and full precision."""
 
 from collections import defaultdict
+from pathlib import Path
 
 from challenge.models import Challenge, Split
+from challenge.selectors.folders import write_folder
 from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
 from challenge.spreadsheets import to_csv
 from evaluator.checks import CHECKS
@@ -27,6 +29,13 @@ _RESULT_COLUMNS = {
     "private": "live_evaluation__private",
     "private_error": "live_evaluation__private_error",
 }
+
+
+def write_export(challenge: Challenge, out: Path) -> None:
+    """A folder that imports to the same challenge, with its results beside it."""
+    write_folder(challenge, out)
+    (out / "results.csv").write_bytes(results_csv(challenge))
+    (out / "standings.csv").write_bytes(standings_csv(challenge))
 
 
 def results_csv(challenge: Challenge) -> bytes:

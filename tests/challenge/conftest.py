@@ -1,5 +1,7 @@
 import pytest
 from django.core.cache import caches
+from django.core.signals import request_finished, request_started
+from django.db import close_old_connections
 
 from tests.factories import make_challenge, make_participant, make_user
 
@@ -27,3 +29,13 @@ def captain(challenge):
 @pytest.fixture
 def rival(challenge):
     return make_participant(challenge, "rival")
+
+
+@pytest.fixture
+def requests_share_the_transaction(db):
+    """For WSGI clients other than Django's own, which does the same."""
+    for signal in (request_started, request_finished):
+        signal.disconnect(close_old_connections)
+    yield
+    for signal in (request_started, request_finished):
+        signal.connect(close_old_connections)

@@ -1,0 +1,69 @@
+"""What every endpoint shares: who is asking, and how replies and refusals are written."""
+
+from typing import Annotated, Any
+
+import orjson
+from django.contrib.auth.models import AnonymousUser, User
+from django.http import HttpRequest
+from ninja import Field, Schema
+from ninja.renderers import BaseRenderer
+from ninja.security import HttpBearer
+
+from challenge.selectors.access import Viewer, viewer_of
+from challenge.selectors.tokens import user_with_token
+
+Id = Annotated[int, Field(ge=0, lt=2**63)]
+
+
+class Request(HttpRequest):
+    """A request that has passed authentication."""
+
+    auth: User
+
+
+class TokenAuth(HttpBearer):
+    def authenticate(self, request: HttpRequest, token: str) -> User | None:
+        return user_with_token(token)
+
+
+def _stranger(request: HttpRequest) -> AnonymousUser | None:
+    """No token makes a stranger; a wrong one is still refused, so that its owner finds out."""
+    return None if "Authorization" in request.headers else AnonymousUser()
+
+
+ANYONE = [TokenAuth(), _stranger]
+
+
+def viewer(request: Request, slug: str) -> Viewer:
+    return viewer_of(request.auth, slug)
+
+
+class Refusal(Schema):
+    detail: str
+
+
+REFUSALS = {frozenset({400, 401, 403, 404, 409, 413, 422, 429, 503}): Refusal}
+
+
+def replies(success: dict[int, Any]) -> dict[Any, Any]:
+    return {**success, **REFUSALS}
+
+
+class Paging(Schema):
+    limit: int = Field(100, ge=0, le=5000)
+    offset: int = Field(0, ge=0, le=10**9)
+
+    @property
+    def rows(self) -> slice:
+        return slice(self.offset, self.offset + self.limit)
+
+
+def to_json(data: Any) -> bytes:
+    return orjson.dumps(data, option=orjson.OPT_UTC_Z)
+
+
+class FastRenderer(BaseRenderer):
+    media_type = "application/json"
+
+    def render(self, request: HttpRequest, data: Any, *, response_status: int) -> bytes:
+        return to_json(data)

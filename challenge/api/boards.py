@@ -1,0 +1,35 @@
+"""The leaderboards."""
+
+from django.http import HttpResponse
+from ninja import Query, Router, Schema
+
+from challenge.api.base import ANYONE, Paging, Request, replies, to_json, viewer
+from challenge.models import Split
+from challenge.selectors.boards import BaselineLine, Board, Line
+
+router = Router(tags=["Leaderboards"])
+
+
+class Leaderboard(Schema):
+    count: int
+    items: list[Line]
+    baselines: list[BaselineLine]
+
+
+class BoardQuery(Paging):
+    split: Split = Split.PUBLIC
+
+
+@router.get(
+    "/challenges/{slug:slug}/leaderboard", response=replies({200: Leaderboard}), auth=ANYONE
+)
+def get_leaderboard(request: Request, slug: str, query: Query[BoardQuery]) -> HttpResponse:
+    """`count` and `items` are teams alone. `split=private` exists from unblinding on."""
+    board = Board(viewer(request, slug), query.split)
+
+    def render() -> bytes:
+        items = board.lines(query.offset, query.limit)
+        return to_json({"count": board.count(), "items": items, "baselines": board.baselines()})
+
+    body = board.cached(f"json:{query.offset}:{query.limit}", render)
+    return HttpResponse(body, content_type="application/json")

@@ -1,0 +1,95 @@
+"""Finding a challenge, reading about it and fetching its data."""
+
+from datetime import datetime
+from typing import Any
+
+from django.http import FileResponse
+from ninja import Router, Schema
+
+from challenge.api.base import ANYONE, Request, replies, viewer
+from challenge.downloads import published_file
+from challenge.models import Challenge
+from challenge.selectors.access import visible_challenges
+from challenge.selectors.published import downloadable_file, downloadable_files
+from challenge.services.submissions import size_limit
+
+router = Router(tags=["Challenges"])
+
+
+class Me(Schema):
+    username: str
+
+
+class ChallengeSummary(Schema):
+    slug: str
+    title: str
+    summary: str
+    phase: Challenge.Phase
+    opens: datetime | None
+    closes: datetime | None
+
+
+class ChallengeList(Schema):
+    count: int
+    items: list[ChallengeSummary]
+
+
+class ChallengeDetail(ChallengeSummary):
+    merge_deadline: datetime | None
+    grace_seconds: int
+    daily_limit: int
+    final_selections: int
+    max_team_size: int | None
+    prizes: list[str]
+    upload_limit: int
+    evaluation: dict[str, Any]
+    pages: dict[str, str]
+
+    @staticmethod
+    def resolve_upload_limit(challenge: Challenge) -> int:
+        return size_limit(challenge)
+
+    @staticmethod
+    def resolve_evaluation(challenge: Challenge) -> dict[str, Any]:
+        return dict(challenge.scoring.description)
+
+    @staticmethod
+    def resolve_pages(challenge: Challenge) -> dict[str, str]:
+        return dict(challenge.pages.order_by("name").values_list("name", "text"))
+
+
+class DataFile(Schema):
+    name: str
+    size: int
+    sha256: str
+
+
+class DataFileList(Schema):
+    items: list[DataFile]
+
+
+@router.get("/me", response=replies({200: Me}))
+def whoami(request: Request) -> Any:
+    return request.auth
+
+
+@router.get("/challenges", response=replies({200: ChallengeList}), auth=ANYONE)
+def list_challenges(request: Request) -> Any:
+    challenges = list(visible_challenges(request.auth).defer("audit").order_by("slug"))
+    return {"count": len(challenges), "items": challenges}
+
+
+@router.get("/challenges/{slug:slug}", response=replies({200: ChallengeDetail}), auth=ANYONE)
+def get_challenge(request: Request, slug: str) -> Any:
+    return viewer(request, slug).challenge
+
+
+@router.get("/challenges/{slug:slug}/files", response=replies({200: DataFileList}))
+def list_files(request: Request, slug: str) -> Any:
+    """The data, the spec and the starter kit, named by their paths in a participant's folder."""
+    return {"items": downloadable_files(viewer(request, slug))}
+
+
+@router.get("/challenges/{slug:slug}/files/{path:name}", response=replies({200: None}))
+def download_file(request: Request, slug: str, name: str) -> FileResponse:
+    return published_file(downloadable_file(viewer(request, slug), name))

@@ -1,0 +1,125 @@
+"""Joining a challenge, and forming teams."""
+
+from datetime import datetime
+from typing import Any
+
+from django.utils import timezone
+from ninja import Router, Schema, Status
+
+from challenge.api.base import Id, Request, replies, viewer
+from challenge.models import Challenge, Invitation, Team
+from challenge.selectors.quota import daily_quota
+from challenge.selectors.teams import invitations_from, invitations_to, members_of
+from challenge.services import regrouping, teams
+
+router = Router(tags=["Teams"])
+
+TEAM = "/challenges/{slug:slug}/team"
+
+
+class Joining(Schema):
+    accept_rules: bool = False
+    team_name: str = ""
+
+
+class Joined(Schema):
+    team: str | None
+
+
+class Name(Schema):
+    name: str
+
+
+class Slots(Schema):
+    limit: int
+    left: int
+    renews_at: datetime
+
+
+class TeamInvitation(Schema):
+    id: int
+    team: str
+    user: str
+    is_merge: bool
+
+    @staticmethod
+    def resolve_team(invitation: Invitation) -> str:
+        return invitation.team.name
+
+    @staticmethod
+    def resolve_user(invitation: Invitation) -> str:
+        return invitation.user.username
+
+    @staticmethod
+    def resolve_is_merge(invitation: Invitation) -> bool:
+        return invitation.merging_id is not None
+
+
+class MyTeam(Schema):
+    name: str
+    members: list[str]
+    slots: Slots
+    invitations_sent: list[TeamInvitation]
+    invitations_received: list[TeamInvitation]
+
+
+@router.post("/challenges/{slug:slug}/join", response=replies({200: Joined}))
+def join(request: Request, slug: str, body: Joining) -> Any:
+    """Accept the rules and enter as a team of one. Joining again changes nothing."""
+    challenge = viewer(request, slug).challenge
+    team = teams.join(challenge, request.auth, **body.dict())
+    return {"team": team.name if team else None}
+
+
+@router.get(TEAM, response=replies({200: MyTeam}))
+def get_team(request: Request, slug: str) -> Any:
+    """Your team, with its captain first."""
+    challenge = viewer(request, slug).challenge
+    return _describe(request, challenge, teams.require_team(request.auth, challenge))
+
+
+@router.patch(TEAM, response=replies({200: MyTeam}))
+def rename_team(request: Request, slug: str, body: Name) -> Any:
+    challenge = viewer(request, slug).challenge
+    return _describe(request, challenge, teams.rename(challenge, request.auth, body.name))
+
+
+@router.post(f"{TEAM}/leave", response=replies({200: MyTeam}))
+def leave_team(request: Request, slug: str) -> Any:
+    challenge = viewer(request, slug).challenge
+    return _describe(request, challenge, regrouping.leave(challenge, request.auth))
+
+
+@router.post(f"{TEAM}/invitations", response=replies({200: TeamInvitation}))
+def invite(request: Request, slug: str, body: Name) -> Any:
+    """Invite the participant of this name."""
+    return regrouping.invite(viewer(request, slug).challenge, request.auth, body.name)
+
+
+@router.post(f"{TEAM}/merges", response=replies({200: TeamInvitation}))
+def propose_merge(request: Request, slug: str, body: Name) -> Any:
+    """Invite the whole team of this name. Its captain accepts it like any invitation."""
+    return regrouping.propose_merge(viewer(request, slug).challenge, request.auth, body.name)
+
+
+@router.post(TEAM + "/invitations/{int:id}/accept", response=replies({200: MyTeam}))
+def accept_invitation(request: Request, slug: str, id: Id) -> Any:
+    challenge = viewer(request, slug).challenge
+    return _describe(request, challenge, regrouping.accept(challenge, request.auth, id))
+
+
+@router.delete(TEAM + "/invitations/{int:id}", response=replies({204: None}))
+def dismiss_invitation(request: Request, slug: str, id: Id) -> Any:
+    """Decline an invitation, or withdraw one that your team sent."""
+    regrouping.dismiss(viewer(request, slug).challenge, request.auth, id)
+    return Status(204, None)
+
+
+def _describe(request: Request, challenge: Challenge, team: Team) -> dict[str, Any]:
+    return {
+        "name": team.name,
+        "members": [member.username for member in members_of(team)],
+        "slots": daily_quota(challenge, team, timezone.now()),
+        "invitations_sent": invitations_from(team),
+        "invitations_received": invitations_to(request.auth, challenge),
+    }

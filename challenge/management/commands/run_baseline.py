@@ -1,0 +1,61 @@
+import json
+from argparse import ArgumentParser
+from typing import Any
+
+from django.core.management import CommandError
+
+from challenge.management.base import InstallationCommand
+from challenge.models import Challenge
+from challenge.selectors.access import Viewer
+from challenge.selectors.results import result_of, visible_submissions
+from challenge.services.baselines import run_baseline
+from challenge.services.evaluations import evaluate_here
+from evaluator.baselines import MODELS, NoMassError, model_names
+from evaluator.cli.baseline import print_table, progress_bar
+from evaluator.cli.report import print_result
+
+
+class Command(InstallationCommand):
+    help = "Train a baseline, submit it like anyone's file, and print its result."
+
+    def add_arguments(self, parser: ArgumentParser) -> None:
+        parser.add_argument("slug", nargs="?", help="Needed if there are several challenges.")
+        parser.add_argument("--model", choices=[*MODELS, "all"], default="mlp")
+        parser.add_argument("--tune", action="store_true", help="Search mlp's settings first.")
+        parser.add_argument("--seed", type=int, default=0)
+        parser.add_argument("--json", action="store_true", help="Print {model: result}.")
+
+    def handle(
+        self, *, slug: str | None, model: str, tune: bool, seed: int, **options: Any
+    ) -> None:
+        challenge = self.challenge(slug) if slug else self.only_challenge()
+        results = {}
+        for name in model_names(model):
+            try:
+                results[name] = self.enter(challenge, name, tune, seed)
+            except NoMassError as error:
+                if model != "all":
+                    raise
+                self.stderr.write(f"Skipped: {error}")
+        if options["json"]:
+            self.stdout.write(json.dumps(results, indent=2, default=str))
+        elif model == "all":
+            print_table(results)
+        else:
+            print_result(results[model])
+
+    def only_challenge(self) -> Challenge:
+        challenges = list(Challenge.objects.order_by("slug"))
+        if not challenges:
+            raise CommandError("There is no challenge yet. Add one with import_challenge.")
+        if len(challenges) > 1:
+            raise CommandError(f"Name the challenge: {', '.join(c.slug for c in challenges)}.")
+        return challenges[0]
+
+    def enter(self, challenge: Challenge, name: str, tune: bool, seed: int) -> dict[str, Any]:
+        with progress_bar(name) as progress:
+            submission = run_baseline(challenge, name, tune=tune, seed=seed, progress=progress)
+            progress("Scoring", 1)
+            evaluate_here(submission)
+        operator = Viewer.operator(challenge)
+        return result_of(visible_submissions(operator).get(pk=submission.pk), operator).to_dict()

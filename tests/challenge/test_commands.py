@@ -1,0 +1,161 @@
+import io
+import json
+
+import pandas as pd
+import pytest
+from django.contrib.auth.models import User
+from django.core.management import CommandError, call_command
+
+from challenge.models import Challenge, Report, Submission
+from challenge.selectors.access import organises
+from challenge.selectors.folders import spec_of
+from challenge.selectors.tokens import user_with_token
+from evaluator import baselines
+from evaluator.datasets.demo import write_demo
+from tests.factories import SOLUTION, enter, predictions, write_folder
+from tests.shared import SHARED, needs_shared
+
+pytestmark = pytest.mark.django_db
+
+
+def manage(*arguments):
+    out = io.StringIO()
+    call_command(*map(str, arguments), stdout=out)
+    return out.getvalue()
+
+
+def board(client, slug):
+    return client.get(f"/api/v1/challenges/{slug}/leaderboard").json()
+
+
+@pytest.fixture
+def leaky(tmp_path):
+    folder = write_folder(tmp_path / "leaky")
+    test = pd.DataFrame({"id": SOLUTION.id, "truth": SOLUTION.label})
+    test.to_csv(folder / "data" / "test.csv", index=False)
+    return folder
+
+
+def test_import_opens_a_challenge_once(tmp_path, client):
+    folder = write_folder(tmp_path / "tau", daily_limit=3)
+    assert "Opened tau at /c/tau/" in manage("import_challenge", folder)
+    assert client.get("/api/v1/challenges/tau").json()["daily_limit"] == 3
+    with pytest.raises(CommandError, match="slug tau exists"):
+        manage("import_challenge", folder)
+
+
+def test_a_draft_is_hidden(tmp_path, client):
+    manage("import_challenge", write_folder(tmp_path / "tau"), "--draft")
+    assert Challenge.objects.get().phase == "draft"
+    assert client.get("/api/v1/challenges/tau").status_code == 404
+
+
+def test_a_leak_keeps_a_challenge_a_draft(leaky, capsys):
+    with pytest.raises(CommandError, match="stays a draft"):
+        manage("import_challenge", leaky)
+    assert Challenge.objects.get().is_draft
+    assert "truth" in capsys.readouterr().out
+
+
+def test_an_override_opens_it_and_logs_the_reason(leaky):
+    manage("import_challenge", leaky, "--override", "For teaching")
+    challenge = Challenge.objects.get()
+    assert (challenge.phase, challenge.acts.last().reason) == ("open", "For teaching")
+
+
+def test_a_broken_folder_changes_nothing(tmp_path):
+    folder = write_folder(tmp_path / "tau")
+    with (folder / "challenge.toml").open("a") as spec:
+        spec.write("dayly_limit = 3\n")
+    with pytest.raises(CommandError, match="dayly_limit"):
+        manage("import_challenge", folder)
+    assert not Challenge.objects.exists()
+
+
+@pytest.mark.parametrize("name", ["out", "out.zip"])
+def test_an_export_imports_to_the_same_challenge(challenge, captain, tmp_path, name):
+    Challenge.objects.update(daily_limit=7, prizes=["A muon"], closes="2040-01-01T12:00Z")
+    entry = enter(challenge, captain, predictions())
+    manage("export_challenge", "tau", tmp_path / name)
+    with pytest.raises(CommandError, match="exists"):
+        manage("export_challenge", "tau", tmp_path / name)
+
+    def contents(challenge):
+        with challenge.scoring.solution.open() as solution:
+            files = list(challenge.data_files.values_list("name", "sha256"))
+            pages = list(challenge.pages.values_list("name", "text"))
+            return spec_of(challenge), solution.read(), files, pages
+
+    before = contents(Challenge.objects.get())
+    Challenge.objects.update(slug="moved-aside")
+    manage("import_challenge", tmp_path / name)
+    assert contents(Challenge.objects.get(slug="tau")) == before
+    if name == "out":
+        results = pd.read_csv(tmp_path / name / "results.csv")
+        assert results.private.tolist() == [pytest.approx(entry.evaluation.private, rel=1e-14)]
+
+
+def test_create_token_prints_a_token_alone(challenge):
+    with pytest.raises(CommandError, match="--create-user"):
+        manage("create_token", "newcomer")
+    with pytest.raises(CommandError, match="no challenge"):
+        manage("create_token", "newcomer", "--create-user", "--organiser", "other")
+    assert not User.objects.filter(username="newcomer").exists()
+
+    for _ in range(2):
+        token = manage("create_token", "newcomer", "--create-user", "--organiser", "tau")
+        user = user_with_token(token.removesuffix("\n"))
+        assert (user.username, organises(user, challenge)) == ("newcomer", True)
+
+
+@pytest.fixture
+def small_demo(tmp_path):
+    write_demo("tau23mu", tmp_path / "demo", scale=0.01)
+    manage("import_challenge", tmp_path / "demo")
+
+
+def test_a_baseline_is_marked_takes_no_rank_and_replaces_its_last_run(small_demo, client):
+    manage("run_baseline", "--model", "gb", "--seed", 1)
+    result = json.loads(manage("run_baseline", "--model", "gb", "--json"))["gb"]
+
+    shown = board(client, "tau23mu")
+    assert (shown["count"], shown["items"]) == (0, [])
+    assert [(b["name"], b["score"]) for b in shown["baselines"]] == [
+        ("gb", round(result["public"], 5))
+    ]
+    assert (Submission.objects.count(), Report.objects.count()) == (2, 1)
+
+
+def test_a_probe_is_on_no_board_even_if_it_passes(small_demo, client):
+    manage("run_baseline", "--model", "ada-mass")
+    Submission.objects.get().evaluations.update(status="scored")
+    assert board(client, "tau23mu")["baselines"] == []
+
+
+def test_an_interrupted_run_leaves_nothing(small_demo, monkeypatch):
+    def interrupt(*_):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr("challenge.services.baselines.save_report", interrupt)
+    with pytest.raises(KeyboardInterrupt):
+        manage("run_baseline", "--model", "gb")
+    assert not Submission.objects.exists()
+
+
+@pytest.mark.parametrize("model", [next(iter(baselines.MODELS)), "all"])
+def test_no_training_data_is_a_clear_message(challenge, model):
+    with pytest.raises(CommandError, match="training"):
+        manage("run_baseline", "--model", model)
+
+
+@needs_shared
+def test_from_atlas_events_to_the_reference_network_on_the_board(tmp_path, client):
+    manage(
+        *("prepare_challenge", SHARED / "data" / "atlas_higgs_sample.csv.gz"),
+        *("--out", tmp_path / "atlas", "--slug", "atlas", "--seed", 1),
+        *("--signal-yield", 691.988607712, "--background-yield", 410999.847322),
+    )
+    manage("import_challenge", tmp_path / "atlas")
+    result = json.loads(manage("run_baseline", "atlas", "--json"))["mlp"]
+    assert result["private"] > 1.6
+    assert board(client, "atlas")["baselines"][0]["score"] == round(result["public"], 5)

@@ -1,0 +1,101 @@
+"""Requests at the same moment, each on its own database connection."""
+
+from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from threading import Barrier
+
+import pytest
+import time_machine
+from django.core.files.base import ContentFile
+from django.db import connection
+from django.test import Client
+from django.utils import timezone
+
+from challenge.errors import RefusalError
+from challenge.models import Challenge, Evaluation
+from challenge.selectors.access import team_of
+from challenge.selectors.quota import daily_quota
+from challenge.services import evaluations, regrouping, teams
+from challenge.services.tokens import issue_token
+from tests.factories import make_participant, make_user, predictions, upload
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture(autouse=True)
+def _far_from_midnight():
+    with time_machine.travel(timezone.now().replace(hour=12)):
+        yield
+
+
+def at_once(*calls):
+    """What each call returned, or the refusal that it raised."""
+    start = Barrier(len(calls))
+
+    def run(call):
+        try:
+            connection.ensure_connection()
+            start.wait()
+            return call()
+        except RefusalError as refusal:
+            return refusal
+        finally:
+            connection.close()
+
+    with ThreadPoolExecutor(len(calls)) as pool:
+        return list(pool.map(run, calls))
+
+
+def post(token, content):
+    return Client().post(
+        "/api/v1/challenges/tau/submissions",
+        {"file": ContentFile(content, name="predictions.csv")},
+        headers={"Authorization": f"Bearer {token}"},
+    )
+
+
+def test_24_files_for_5_slots(challenge, captain):
+    token = issue_token(captain, "test")
+    replies = at_once(*(partial(post, token, predictions(seed=seed)) for seed in range(24)))
+    assert Counter(reply.status_code for reply in replies) == {202: 5, 429: 19}
+    assert challenge.submissions.count() == 5
+
+
+def test_one_file_sent_many_times_is_one_submission(challenge, captain):
+    replies = at_once(*[partial(post, issue_token(captain, "test"), predictions())] * 8)
+    assert Counter(reply.status_code for reply in replies) == {202: 1, 200: 7}
+    assert {reply.json()["id"] for reply in replies} == {challenge.submissions.get().pk}
+
+
+def test_invitations_cannot_pass_the_team_size(challenge, captain):
+    Challenge.objects.update(max_team_size=3)
+    users = [make_participant(challenge, f"player{number}") for number in range(8)]
+    offers = [regrouping.invite(challenge, captain, user.username) for user in users]
+    at_once(*(partial(regrouping.accept, challenge, offer.user, offer.pk) for offer in offers))
+    assert team_of(captain, challenge).memberships.count() == 3
+
+
+def test_merges_and_uploads_cannot_pass_the_quota(challenge, captain):
+    users = [make_participant(challenge, f"player{number}") for number in range(6)]
+    for seed, user in enumerate(users * 2):
+        upload(challenge, user, predictions(seed=seed))
+    offers = [regrouping.propose_merge(challenge, captain, user.username) for user in users]
+    at_once(
+        *(partial(regrouping.accept, challenge, offer.user, offer.pk) for offer in offers),
+        *(partial(upload, challenge, captain, predictions(seed=seed)) for seed in range(20, 26)),
+    )
+    assert daily_quota(challenge, team_of(captain, challenge), timezone.now()).used == 5
+
+
+def test_joining_twice_at_once_makes_one_team(challenge):
+    join = partial(teams.join, challenge, make_user("newcomer"), accept_rules=True)
+    assert set(at_once(*[join] * 6)) == {challenge.teams.get()}
+
+
+def test_workers_at_once_judge_each_file_once_and_keep_the_best(challenge, captain):
+    queued = [upload(challenge, captain, predictions(skill)).evaluation for skill in (1, 2, 3, 4)]
+    at_once(*(partial(evaluations.evaluate, evaluation.pk) for evaluation in queued * 3))
+    assert list(Evaluation.objects.values_list("status", "attempts")) == [("scored", 1)] * 4
+    standing = challenge.standings.get()
+    assert (standing.entries, standing.submission_id) == (4, queued[-1].submission_id)
