@@ -13,9 +13,9 @@ from django.utils.safestring import SafeString
 from latex2mathml.converter import convert_to_element
 from markdown_it import MarkdownIt
 from markdown_it.renderer import RendererHTML
-from markdown_it.rules_core import StateCore
 from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
+from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
@@ -30,6 +30,10 @@ _LANGUAGES = re.compile(
 )
 # A few nested macros expand to more text than there is memory.
 _MACRO = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
+# What lies between the dollar signs of "$500/$300" or "$5-$10".
+_PRICE = re.compile(r"\d[\d,.]*k?[-–/]")
+# Each use of a link's definition repeats its address, so a short text could fill the memory.
+MOST_LINK_CHARACTERS = 500_000
 
 _TAGS = """
     a blockquote br code del div em h2 h3 h4 h5 h6 hr img li ol p pre s span strong
@@ -47,11 +51,11 @@ _SANITISER = nh3.Cleaner(
     tags={*_TAGS.split(), *_MATH_TAGS.split()},
     attributes={
         **{tag: set(_MATH_ATTRIBUTES.split()) for tag in _MATH_TAGS.split()},
-        **{tag: {"class"} for tag in ("code", "div", "span", "td", "th")},
+        **{tag: {"class"} for tag in ("code", "span", "td", "th")},
         "a": {"href", "title"},
         "img": {"src", "alt", "title"},
         "ol": {"start"},
-        "pre": {"tabindex"},
+        "div": {"class", "tabindex"},
     },
     url_schemes={"http", "https", "mailto", "data"},
     link_rel="nofollow ugc noopener",
@@ -61,15 +65,35 @@ _SANITISER = nh3.Cleaner(
 @lru_cache(maxsize=128)
 def render_markdown(text: str) -> SafeString:
     """Raw HTML stays text, and so does a formula that cannot be typeset."""
-    html = _MARKDOWN.render(printable(text))
-    # A block that scrolls sideways must be reachable by keyboard.
-    return SafeString(_SANITISER.clean(html.replace("<pre>", '<pre tabindex="0">')))
+    text = printable(text).replace("\r\n", "\n").replace("\r", "\n")
+    # Short rows are padded to the header's width, so a few lines can ask for millions of cells.
+    tokens = _MARKDOWN.parse(text) if _most_cells(text) <= len(text) + 1000 else None
+    if tokens is None or _link_characters(tokens) > len(text) + MOST_LINK_CHARACTERS:
+        return SafeString(f"<pre>{escape(text)}</pre>")
+    html = _MARKDOWN.renderer.render(_fitted_into_page(tokens), _MARKDOWN.options, {})
+    # Tables and formulas may scroll sideways, which must be possible by keyboard.
+    html = html.replace('<div class="math', '<div tabindex="0" class="math')
+    html = html.replace("<table>", '<div tabindex="0" class="wide"><table>')
+    return SafeString(_SANITISER.clean(html.replace("</table>", "</table></div>")))
+
+
+def _most_cells(text: str) -> int:
+    blocks = (block.split("\n") for block in text.split("\n\n"))
+    return sum(len(lines) * max(line.count("|") for line in lines) for lines in blocks)
+
+
+def _link_characters(tokens: Sequence[Token]) -> int:
+    inline = (child for token in tokens for child in token.children or ())
+    return sum(len(str(value)) for child in inline for value in child.attrs.values())
 
 
 def _formula(latex: str, options: dict[str, Any]) -> str:
+    if not options["display_mode"] and _PRICE.fullmatch(latex):
+        return f"${latex}$"
     as_text = f'<code class="broken-formula">{escape(latex)}</code>'
     if len(latex) > LONGEST_FORMULA or _MACRO.search(latex):
         return as_text
+    latex = re.sub(r"\{(aligned|gathered|gather\*?|align|eqnarray\*?)\}", "{align*}", latex)
     try:
         math = convert_to_element(latex, display="block" if options["display_mode"] else "inline")
         # The converter's own serialiser would unescape HTML inside \text{} along with its symbols.
@@ -99,13 +123,14 @@ def _image(renderer: RendererHTML, tokens: Sequence[Token], index: int, *context
     return f'<a href="{escape(source)}">{escape(image.content or source)}</a>'
 
 
-def _fit_into_page(state: StateCore) -> None:
+def _fitted_into_page(tokens: list[Token]) -> list[Token]:
     """The page has its own first heading, and its policy forbids style attributes."""
-    for token in state.tokens:
+    for token in tokens:
         if token.tag == "h1":
             token.tag = "h2"
         if style := token.attrs.pop("style", None):
             token.attrs["class"] = str(style).removeprefix("text-").replace(":", "-")
+    return tokens
 
 
 def _parser() -> MarkdownIt:
@@ -117,11 +142,10 @@ def _parser() -> MarkdownIt:
         double_inline=True,
         allow_labels=False,
         allow_blank_lines=False,
-        allow_space=False,  # With the next, "$500 and $300" stays a sum of money.
-        allow_digits=False,
+        allow_space=False,  # So "$500 and $300" stays a sum of money.
     )
+    parser.use(gfm_autolink_plugin)
     parser.add_render_rule("image", _image)
-    parser.core.ruler.push("fit_into_page", _fit_into_page)
     return parser
 
 

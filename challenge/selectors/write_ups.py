@@ -22,6 +22,14 @@ def write_ups_are_open(challenge: Challenge) -> bool:
     return challenge.phase in (phases.CLOSED, phases.PROVISIONAL, phases.FINAL)
 
 
+def obstacle_to_writing_up(challenge: Challenge, team: Team | None) -> str | None:
+    if not write_ups_are_open(challenge):
+        return "Write-ups can be published once the challenge has closed."
+    if team is None or not team.submissions.exists():
+        return "Write-ups are by teams that have submitted to this challenge."
+    return None
+
+
 def visible_write_ups(viewer: Viewer) -> QuerySet[WriteUp]:
     """In the order of the final board, and of publication until there is one."""
     final = Standing.objects.filter(team=OuterRef("team"), split=Split.PRIVATE).order_by()

@@ -1,5 +1,50 @@
-"""Signing up and signing in."""
+"""Signing up and signing in. An empty environment variable counts as unset."""
+
+import environ
+
+_env = environ.Env()
 
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 LOGIN_URL = "account_login"
 LOGIN_REDIRECT_URL = "/"
+
+_VALIDATION = "django.contrib.auth.password_validation"
+AUTH_PASSWORD_VALIDATORS = [
+    {"NAME": f"{_VALIDATION}.MinimumLengthValidator", "OPTIONS": {"min_length": 10}},
+    {"NAME": f"{_VALIDATION}.UserAttributeSimilarityValidator"},
+    {"NAME": f"{_VALIDATION}.CommonPasswordValidator"},
+    {"NAME": f"{_VALIDATION}.NumericPasswordValidator"},
+]
+
+ACCOUNT_ADAPTER = "challenge.accounts.adapters.AccountAdapter"
+ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
+ACCOUNT_LOGIN_METHODS = {"username", "email"}
+ACCOUNT_USERNAME_VALIDATORS = "challenge.accounts.validators.USERNAME_VALIDATORS"
+ACCOUNT_EMAIL_VERIFICATION = "mandatory"
+ACCOUNT_LOGIN_ON_EMAIL_CONFIRMATION = True  # allauth does so only in the browser that signed up.
+ACCOUNT_CHANGE_EMAIL = True  # One address to an account, replaced once the new one is verified.
+ACCOUNT_EMAIL_NOTIFICATIONS = True
+ACCOUNT_EMAIL_SUBJECT_PREFIX = "[Sideband] "
+# A lecture hall signs up at once from one address. Failed attempts keep allauth's tighter limits.
+ACCOUNT_RATE_LIMITS = {"signup": "60/m/ip", "login": "120/m/ip"}
+
+vars().update(_env.email_url_config(_env.str("EMAIL_URL", "") or "consolemail://"))
+EMAIL_TIMEOUT = 10
+DEFAULT_FROM_EMAIL = _env.str("DEFAULT_FROM_EMAIL", "") or "Sideband <sideband@localhost>"
+
+SOCIALACCOUNT_ADAPTER = "challenge.accounts.adapters.SingleSignOnAdapter"
+SOCIALACCOUNT_PROVIDERS = {}
+if _issuer := _env.str("OIDC_ISSUER", ""):
+    SOCIALACCOUNT_PROVIDERS["openid_connect"] = {
+        "APP": {
+            "provider_id": "sso",
+            "name": _env.str("OIDC_NAME", "") or "single sign-on",
+            "client_id": _env.str("OIDC_CLIENT_ID"),
+            "secret": _env.str("OIDC_CLIENT_SECRET"),
+            "settings": {
+                "server_url": _issuer.rstrip("/"),
+                "oauth_pkce_enabled": True,
+                "verified_email": _env.bool("OIDC_TRUST_EMAIL", False),
+            },
+        },
+    }

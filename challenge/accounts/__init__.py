@@ -1,0 +1,1 @@
+"""Where signing up and signing in differ from django-allauth's defaults."""

@@ -1,0 +1,84 @@
+"""A challenge's forum, as a viewer may see it. Whoever sees the challenge may read it."""
+
+from dataclasses import dataclass
+from datetime import datetime
+
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
+
+from challenge.models import Post, Topic
+from challenge.selectors.access import Viewer
+from challenge.text import printable
+
+
+@dataclass(frozen=True)
+class ShownPost:
+    id: int
+    topic_id: int
+    author: str | None
+    """None once the account is deleted."""
+    by_organiser: bool
+    text: str
+    html: str
+    hidden: bool
+    editable: bool
+    created_at: datetime
+    edited_at: datetime | None
+
+
+def visible_topics(viewer: Viewer) -> QuerySet[Topic]:
+    """Announcements first, then by the latest post."""
+    topics = viewer.challenge.topics.select_related("author")
+    topics = topics.order_by("-is_pinned", "-last_post_at", "-pk")
+    return topics if viewer.is_organiser else topics.filter(is_hidden=False)
+
+
+def listed_topics(viewer: Viewer, search: str = "") -> QuerySet[Topic]:
+    """Each has its number of `replies`. All the words of `search` are in its title or posts."""
+    posts = Post.objects.filter(topic=OuterRef("pk"))
+    topics = visible_topics(viewer)
+    for word in printable(search)[:200].split()[:8]:
+        in_a_post = Exists(posts.filter(is_hidden=False, text__icontains=word))
+        topics = topics.filter(Q(title__icontains=word) | in_a_post)
+    replies = posts.values("topic").annotate(replies=Count("pk") - 1).values("replies")
+    return topics.annotate(replies=Subquery(replies))
+
+
+def visible_posts(viewer: Viewer) -> QuerySet[Post]:
+    """Hidden posts keep their place in a thread. `shown` takes their text away."""
+    posts = Post.objects.filter(topic__challenge=viewer.challenge)
+    if not viewer.is_organiser:
+        posts = posts.filter(topic__is_hidden=False)
+    organiser = viewer.challenge.organisers.filter(pk=OuterRef("author"))
+    posts = posts.select_related("author", "topic").annotate(by_organiser=Exists(organiser))
+    return posts.order_by("pk")
+
+
+def shown(post: Post, viewer: Viewer) -> ShownPost:
+    """`post` comes from `visible_posts`."""
+    is_readable = viewer.is_organiser or not post.is_hidden
+    return ShownPost(
+        id=post.pk,
+        topic_id=post.topic_id,
+        author=post.author.username if post.author else None,
+        by_organiser=post.by_organiser,  # type: ignore[attr-defined]
+        text=post.text if is_readable else "",
+        html=post.html if is_readable else "",
+        hidden=post.is_hidden,
+        editable=may_edit(post, viewer),
+        created_at=post.created_at,
+        edited_at=post.edited_at,
+    )
+
+
+def posts_before(post: Post) -> int:
+    return post.topic.posts.filter(pk__lt=post.pk).count()
+
+
+def may_reply(topic: Topic, viewer: Viewer) -> bool:
+    return viewer.is_organiser or not (topic.is_locked or topic.is_hidden)
+
+
+def may_edit(post: Post, viewer: Viewer) -> bool:
+    """Only its author. What organisers have hidden stays as they found it."""
+    is_mine = post.author is not None and post.author == viewer.user
+    return is_mine and not post.is_hidden and may_reply(post.topic, viewer)

@@ -1,0 +1,104 @@
+"""Writing in a challenge's forum. Anyone signed in who sees the challenge may."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from challenge.errors import NotAllowedError, OverQuotaError
+from challenge.models import Post, Topic
+from challenge.selectors.access import Viewer
+from challenge.selectors.forum import may_edit, may_reply
+from challenge.services.locking import locked
+from challenge.services.writing import author, clean_title, moderate, rendered
+
+# For one person, over all challenges. Organisers are exempt in their own.
+RATES = [(5, timedelta(minutes=1), "a minute"), (100, timedelta(days=1), "a day")]
+REPEAT_WINDOW = timedelta(minutes=5)
+
+
+def start_topic(viewer: Viewer, title: str, text: str, *, announce: bool = False) -> Post:
+    """Return the opening post. An announcement is a topic that is pinned from the start."""
+    user, title = author(viewer), clean_title(title, Topic.LONGEST_TITLE)
+    text, html = rendered(text, Post.LONGEST_TEXT)
+    with locked(viewer.challenge.pk) as challenge:
+        namesakes = user.posts.filter(topic__challenge=challenge, topic__title=title)
+        if earlier := _repeated(namesakes.filter(topic__is_hidden=False), text):
+            return earlier
+        topic = challenge.topics.create(title=title, author=user)
+        post = _add_post(viewer, topic, text, html)
+        if announce:
+            moderate(viewer, topic, "pin")
+        return post
+
+
+def reply(viewer: Viewer, topic: Topic, text: str) -> Post:
+    text, html = rendered(text, Post.LONGEST_TEXT)
+    with locked(topic.challenge_id):
+        topic.refresh_from_db()
+        if earlier := _repeated(topic.posts.filter(author=author(viewer)), text):
+            return earlier
+        if not may_reply(topic, viewer):
+            raise NotAllowedError("The organisers have locked this topic.")
+        return _add_post(viewer, topic, text, html)
+
+
+def edit(viewer: Viewer, post: Post, text: str, title: str | None = None) -> None:
+    """Whoever started the topic may also give it a new title."""
+    text, html = rendered(text, Post.LONGEST_TEXT)
+    with locked(viewer.challenge.pk):
+        require_editable(viewer, post)
+        if title is not None:
+            if post.topic.author != viewer.user:
+                raise NotAllowedError("Only the person who started a topic can change its title.")
+            post.topic.title = clean_title(title, Topic.LONGEST_TITLE)
+            post.topic.save(update_fields=["title"])
+        if text != post.text:
+            post.text, post.html, post.edited_at = text, html, timezone.now()
+            post.save(update_fields=["text", "html", "edited_at"])
+
+
+def erase(viewer: Viewer, post: Post) -> None:
+    """The post keeps its place, so that the replies to it still make sense."""
+    with locked(viewer.challenge.pk):
+        require_editable(viewer, post)
+        Post.objects.filter(pk=post.pk).update(text="", html="")
+
+
+def erase_all_by(user: User) -> None:
+    """Their topics go too, unless someone else has written in them."""
+    user.posts.update(text="", html="")
+    with_text = Post.objects.filter(topic__author=user).exclude(text="")
+    user.topics.exclude(pk__in=with_text.values("topic")).delete()
+
+
+def require_editable(viewer: Viewer, post: Post) -> None:
+    current = Post.objects.select_related("topic", "author").get(pk=post.pk)
+    if not may_edit(current, viewer):
+        raise NotAllowedError("You can change only your own posts, unless hidden or locked.")
+
+
+def _repeated(posts: QuerySet[Post], text: str) -> Post | None:
+    """A double click, or a retry after a lost reply, posts once."""
+    return posts.filter(text=text, created_at__gt=timezone.now() - REPEAT_WINDOW).first()
+
+
+def _add_post(viewer: Viewer, topic: Topic, text: str, html: str) -> Post:
+    user = author(viewer)
+    if not viewer.is_organiser:
+        _check_rate(user)
+    post = topic.posts.create(author=user, text=text, html=html)
+    topic.last_post_at = post.created_at
+    topic.save(update_fields=["last_post_at"])
+    return post
+
+
+def _check_rate(user: User) -> None:
+    for most, window, period in RATES:
+        recent = user.posts.filter(created_at__gt=timezone.now() - window).order_by("-created_at")
+        if oldest := recent[most - 1 : most].first():
+            raise OverQuotaError(
+                f"You can post {most} times {period}. Wait, and send this again.",
+                oldest.created_at + window,
+            )

@@ -1,0 +1,125 @@
+"""Teams' accounts of their solutions."""
+
+from typing import Any
+
+from django import forms
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from challenge.downloads import stored_file
+from challenge.models import WriteUp
+from challenge.selectors.access import Viewer
+from challenge.selectors.teams import members_of
+from challenge.selectors.write_ups import (
+    final_ranks,
+    obstacle_to_writing_up,
+    prize_winners_owing_write_up,
+    visible_write_ups,
+    write_ups_are_open,
+)
+from challenge.services import write_ups
+from challenge.services.writing import moderate
+from challenge.views.common import challenge_view, page_of, render_page
+from challenge.views.editor import Editor, editor_page
+from evaluator.limits import in_mib
+
+OUTLINE = """\
+## Approach
+
+## Features and model
+
+## How we passed the checks
+
+## What did not work
+
+## How to run the code
+"""
+
+
+class WriteUpForm(Editor):
+    longest = WriteUp.LONGEST_TEXT
+    field_order = ["title", "text"]
+
+    title = forms.CharField()
+    code_url = forms.CharField(
+        required=False,
+        label="Link to your code",
+        widget=forms.URLInput({"placeholder": "https://"}),
+        help_text="Give a link, an archive, or both.",
+    )
+    archive = forms.FileField(
+        required=False,
+        label="Archive of your code",
+        help_text=f"A zip, a tar or a notebook, of up to {in_mib(WriteUp.LARGEST_ARCHIVE)}.",
+    )
+
+
+class ArchivedWriteUpForm(WriteUpForm):
+    remove_archive = forms.BooleanField(required=False, label="Remove the present archive")
+
+
+@challenge_view
+def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    visible, ranks = visible_write_ups(viewer).defer("text", "html"), final_ranks(viewer)
+    page = page_of(request, visible, 50)
+    context = {
+        "page": page,
+        "ranked": [(ranks.get(write_up.team_id), write_up) for write_up in page],
+        "are_open": write_ups_are_open(viewer.challenge),
+        "may_write": not obstacle_to_writing_up(viewer.challenge, viewer.team),
+        "has_written": visible.filter(team=viewer.team).exists(),
+        "owing": prize_winners_owing_write_up(viewer.challenge) if viewer.is_organiser else [],
+    }
+    return render_page(request, viewer, "community/write_ups.html", context)
+
+
+@challenge_view
+def read(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpResponse:
+    write_up = get_object_or_404(visible_write_ups(viewer), team=team_id)
+    context = {
+        "write_up": write_up,
+        "rank": final_ranks(viewer).get(team_id),
+        "members": members_of(write_up.team),
+    }
+    return render_page(request, viewer, "community/write_up.html", context)
+
+
+@challenge_view
+def download_archive(request: HttpRequest, viewer: Viewer, team_id: int) -> FileResponse:
+    write_up = get_object_or_404(visible_write_ups(viewer).exclude(archive=""), team=team_id)
+    return stored_file(str(write_up.archive), write_up.archive_name)
+
+
+@challenge_view
+@login_required
+def edit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if request.method != "POST":  # A refused text comes back in its form, so nothing is lost.
+        write_ups.require_writing_team(viewer.challenge, viewer.team)
+    own = visible_write_ups(viewer).filter(team=viewer.team).first()
+
+    def save(**fields: Any) -> HttpResponse:
+        write_up = write_ups.publish(viewer, **fields)
+        return redirect("write_up", viewer.challenge.slug, write_up.team_id)
+
+    return editor_page(
+        request,
+        viewer,
+        "community/edit_write_up.html",
+        {"write_up": own},
+        form_class=ArchivedWriteUpForm if own and own.archive else WriteUpForm,
+        save=save,
+        initial=forms.model_to_dict(own, ["title", "text", "code_url"])
+        if own
+        else {"text": OUTLINE},
+    )
+
+
+@require_POST
+@challenge_view
+@login_required
+def moderate_write_up(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpResponse:
+    write_up = get_object_or_404(visible_write_ups(viewer), team=team_id)
+    moderate(viewer, write_up, request.POST.get("act", ""), request.POST.get("reason", ""))
+    return redirect("write_up", viewer.challenge.slug, team_id)
