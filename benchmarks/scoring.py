@@ -26,6 +26,7 @@ Row = tuple[str, str, str]
 @dataclass(frozen=True)
 class Case:
     challenge: Challenge
+    solution: pd.DataFrame
     submission: pd.DataFrame
     thresholds: tuple[float, ...] | None = None
 
@@ -41,7 +42,7 @@ def higgs_case(rows: int = HIGGS_ROWS) -> Case:
     metric = {"name": "ams", "signal_yield": 692, "background_yield": 411_000}
     spec = Spec.from_dict({"slug": "higgs", "title": "Higgs", "metric": metric})
     submission = pd.DataFrame({"EventId": ids, "RankOrder": ranks, "Class": classes})
-    return Case(Challenge(spec, solution), submission)
+    return Case(Challenge(spec, solution), solution, submission)
 
 
 def tau_case(rows: int = TAU_ROWS, metric: str = "abms", text_ids: bool = False) -> Case:
@@ -68,7 +69,7 @@ def tau_case(rows: int = TAU_ROWS, metric: str = "abms", text_ids: bool = False)
     spec = Spec.from_dict({"slug": "tau", "title": "Tau"} | tables)
     predictions = 1 / (1 + np.exp(1 - random.normal(2.0 * (labels | control))))
     submission = pd.DataFrame({"id": solution["id"], "prediction": predictions})
-    return Case(Challenge(spec, solution), submission, THRESHOLDS)
+    return Case(Challenge(spec, solution), solution, submission, THRESHOLDS)
 
 
 def medians(*jobs: Callable[[], object], repeats: int) -> list[float]:
