@@ -19,7 +19,7 @@ from challenge.selectors.forum import (
     visible_posts,
     visible_topics,
 )
-from challenge.selectors.write_ups import visible_write_ups
+from challenge.selectors.write_ups import archive_of, visible_write_ups, write_up_of
 from challenge.services import forum, write_ups
 
 router = Router(tags=["Community"])
@@ -141,14 +141,12 @@ def list_write_ups(request: Request, slug: str, paging: Query[Paging]) -> Any:
 
 @router.get(WRITE_UPS + "/{int:team_id}", response=replies({200: WholeWriteUp}), auth=ANYONE)
 def read_write_up(request: Request, slug: str, team_id: Id) -> Any:
-    return get_object_or_404(visible_write_ups(viewer(request, slug)), team=team_id)
+    return write_up_of(viewer(request, slug), team_id)
 
 
 @router.get(WRITE_UPS + "/{int:team_id}/archive", response=replies({200: None}), auth=ANYONE)
 def download_archive(request: Request, slug: str, team_id: Id) -> FileResponse:
-    archived = visible_write_ups(viewer(request, slug)).exclude(archive="")
-    write_up = get_object_or_404(archived, team=team_id)
-    return stored_file(str(write_up.archive), write_up.archive_name)
+    return stored_file(*archive_of(viewer(request, slug), team_id))
 
 
 @router.post("/challenges/{slug:slug}/write-up", response=replies({200: WholeWriteUp}))

@@ -21,7 +21,8 @@ def memberships_of(user: User) -> QuerySet[Membership]:
 def obstacle_to_deleting(user: User) -> str | None:
     """Why this account cannot go yet: something would be left with nobody to run it."""
     others = User.objects.filter(is_active=True).exclude(pk=user.pk)
-    alone_in = user.organised.exclude(organisers__in=others).order_by("pk")
+    shared = Challenge.objects.filter(organisers__in=others)
+    alone_in = user.organised.exclude(pk__in=shared).order_by("pk")
     if titles := ", ".join(f"“{challenge}”" for challenge in alone_in):
         return f"You are the only organiser of {titles}. Make someone else an organiser first."
     if user.is_superuser and not others.filter(is_superuser=True).exists():

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 
 from django.db.models import F, OuterRef, QuerySet, Subquery
+from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from challenge.models import Challenge, Split, Standing, Team, WriteUp
 from challenge.selectors.access import Viewer
@@ -43,6 +45,19 @@ def visible_write_ups(viewer: Viewer) -> QuerySet[WriteUp]:
         return write_ups
     own = write_ups.filter(team=viewer.team)
     return own | write_ups.filter(is_hidden=False) if write_ups_are_open(viewer.challenge) else own
+
+
+def write_up_of(viewer: Viewer, team_id: int) -> WriteUp:
+    team = get_object_or_404(viewer.challenge.teams, pk=team_id)
+    return get_object_or_404(visible_write_ups(viewer), team=team)
+
+
+def archive_of(viewer: Viewer, team_id: int) -> tuple[str, str]:
+    """Its name in the storage, and the name that it was sent under."""
+    write_up = write_up_of(viewer, team_id)
+    if not write_up.archive:
+        raise Http404("This write-up has no archive.")
+    return str(write_up.archive), write_up.archive_name
 
 
 def final_ranks(viewer: Viewer) -> dict[int, int]:

@@ -5,7 +5,7 @@ from typing import Any
 from django import forms
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, HttpRequest, HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
 from challenge.downloads import stored_file
@@ -13,10 +13,12 @@ from challenge.models import WriteUp
 from challenge.selectors.access import Viewer
 from challenge.selectors.teams import members_of
 from challenge.selectors.write_ups import (
+    archive_of,
     final_ranks,
     obstacle_to_writing_up,
     prize_winners_owing_write_up,
     visible_write_ups,
+    write_up_of,
     write_ups_are_open,
 )
 from challenge.services import write_ups
@@ -77,7 +79,7 @@ def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 
 @challenge_view
 def read(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpResponse:
-    write_up = get_object_or_404(visible_write_ups(viewer), team=team_id)
+    write_up = write_up_of(viewer, team_id)
     context = {
         "write_up": write_up,
         "rank": final_ranks(viewer).get(team_id),
@@ -88,8 +90,7 @@ def read(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpResponse:
 
 @challenge_view
 def download_archive(request: HttpRequest, viewer: Viewer, team_id: int) -> FileResponse:
-    write_up = get_object_or_404(visible_write_ups(viewer).exclude(archive=""), team=team_id)
-    return stored_file(str(write_up.archive), write_up.archive_name)
+    return stored_file(*archive_of(viewer, team_id))
 
 
 @challenge_view
@@ -120,6 +121,6 @@ def edit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 @challenge_view
 @login_required
 def moderate_write_up(request: HttpRequest, viewer: Viewer, team_id: int) -> HttpResponse:
-    write_up = get_object_or_404(visible_write_ups(viewer), team=team_id)
+    write_up = write_up_of(viewer, team_id)
     moderate(viewer, write_up, request.POST.get("act", ""), request.POST.get("reason", ""))
     return redirect("write_up", viewer.challenge.slug, team_id)

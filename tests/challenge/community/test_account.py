@@ -1,0 +1,155 @@
+import json
+import re
+
+import pytest
+from allauth.account.models import EmailAddress
+from django.contrib.auth import get_user
+from django.contrib.auth.models import User
+from django.contrib.sessions.models import Session
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from challenge.errors import ConflictError, NotAllowedError
+from challenge.models import Invitation, Post, Team, Token, Topic, WriteUp
+from challenge.selectors.access import team_of, viewer_of
+from challenge.selectors.boards import Board
+from challenge.selectors.quota import daily_quota
+from challenge.selectors.teams import captain_of
+from challenge.selectors.tokens import user_with_token
+from challenge.services import forum, regrouping, teams, write_ups
+from challenge.services.accounts import delete_account
+from challenge.services.tokens import issue_token
+from tests.factories import PASSWORD, close, enter, make_user, predictions, unblind
+
+CONFIRMED = {"username": "captain", "password": PASSWORD}
+
+
+def team_up(challenge, captain, rival):
+    return regrouping.accept(challenge, rival, regrouping.invite(challenge, captain, "rival").pk)
+
+
+def test_a_token_is_shown_once_and_can_be_revoked_only_by_its_owner(captain, rival, browser_of):
+    client = browser_of(captain)
+    page = client.post("/account/", {"name": "<i>laptop"})
+    secret = re.search(r"sb_[\w-]+", page.text)[0]
+    assert user_with_token(secret) == captain
+    assert "no-store" in page["Cache-Control"]
+
+    later = client.get("/account/").text
+    assert "&lt;i&gt;laptop" in later
+    assert secret not in later + str([*Token.objects.values(), Session.objects.get().get_decoded()])
+
+    revoke = f"/account/tokens/{Token.objects.get().pk}/revoke/"
+    browser_of(rival).post(revoke)
+    assert user_with_token(secret) == captain
+    client.post(revoke)
+    assert user_with_token(secret) is None
+
+
+def test_the_export_holds_my_data_and_nothing_private(challenge, captain, rival, browser_of):
+    mine = enter(challenge, captain, predictions(), description="first try")
+    enter(challenge, rival, predictions(2), description="a secret")
+    forum.start_topic(viewer_of(captain, "tau"), "Weights", "Why so small?")
+    issue_token(captain, "laptop")
+
+    def export():
+        return browser_of(captain).get("/account/export/").getvalue().decode()
+
+    text = export()
+    data = json.loads(text)
+    (result,) = data["challenges"][0]["submissions"]
+    assert data["email_addresses"] == [{"email": "captain@example.org", "verified": True}]
+    assert result["public"] == round(mine.evaluation.public, 5)
+    assert (data["posts"][0]["text"], data["tokens"][0]["name"]) == ("Why so small?", "laptop")
+    for secret in ("private", "a secret", "rival", captain.password, Token.objects.get().sha256):
+        assert secret not in text
+
+    unblind(challenge)
+    (result,) = json.loads(export())["challenges"][0]["submissions"]
+    assert result["private"] == mine.evaluation.private
+
+
+@pytest.mark.parametrize("wrong", ["username", "password"])
+def test_deleting_needs_confirming(captain, browser_of, wrong):
+    page = browser_of(captain).post("/account/delete/", CONFIRMED | {wrong: "rival"})
+    assert f"That is not your {wrong}" in page.text
+    assert User.objects.filter(username="captain").exists()
+
+
+def test_a_deleted_entrant_keeps_its_rank_under_a_number(challenge, captain, rival, browser_of):
+    entry = enter(challenge, captain, predictions(2))
+    enter(challenge, rival, predictions(1))
+    regrouping.invite(challenge, captain, "rival")
+    secret, client = issue_token(captain, "laptop"), browser_of(captain)
+    assert "captain" in client.get("/api/v1/challenges/tau/leaderboard").text
+
+    assert "account is deleted" in client.post("/account/delete/", CONFIRMED, follow=True).text
+    board = client.get("/api/v1/challenges/tau/leaderboard").json()["items"]
+    assert [line["team"] for line in board] == [f"Team {entry.team_id}", "rival"]
+    assert not get_user(client).is_authenticated
+    assert user_with_token(secret) is None
+    assert not Invitation.objects.exists()
+    assert not EmailAddress.objects.filter(email__startswith="captain").exists()
+
+
+@pytest.mark.parametrize(("name", "is_kept"), [("Captain's muons", False), ("Captaincy", True)])
+def test_team_mates_keep_the_entries_and_the_used_slots(challenge, captain, rival, name, is_kept):
+    team_up(challenge, captain, rival)
+    teams.rename(challenge, captain, name)
+    enter(challenge, captain, predictions())
+    delete_account(captain, erase_writing=False)
+
+    team = team_of(rival, challenge)
+    assert (team.name == name) is is_kept
+    assert captain_of(team) == rival
+    assert daily_quota(challenge, team, timezone.now()).used == 1
+    assert Board(viewer_of(rival, "tau")).line_of(team)["rank"] == 1
+
+
+@pytest.mark.parametrize("address", ["CAPTAIN@example.org", "later@example.org"])
+def test_no_address_of_a_deleted_account_can_rejoin(challenge, captain, address):
+    EmailAddress.objects.filter(user=captain).update(email="later@example.org")
+    delete_account(captain, erase_writing=False)
+    assert not Team.objects.exists()
+    with pytest.raises(NotAllowedError, match="cannot enter again"):
+        teams.join(challenge, User.objects.create_user("again", address), accept_rules=True)
+
+
+def test_the_only_organiser_or_administrator_cannot_go(challenge, organiser, browser_of):
+    client, fields = browser_of(organiser), CONFIRMED | {"username": "organiser"}
+    page = client.post("/account/delete/", fields)
+    assert (page.status_code, "only organiser of “Search for tau”" in page.text) == (409, True)
+
+    operator = make_user("operator", is_superuser=True)
+    with pytest.raises(ConflictError, match="only administrator"):
+        delete_account(operator, erase_writing=False)
+    challenge.organisers.add(operator)
+    client.post("/account/delete/", fields)
+    assert list(User.objects.all()) == [operator]
+
+
+@pytest.mark.parametrize("erase", [False, True])
+def test_what_becomes_of_writing(
+    challenge, captain, rival, client, erase, django_capture_on_commit_callbacks
+):
+    enter(challenge, captain, predictions())
+    close(challenge)
+    writer = viewer_of(captain, "tau")
+    answered = forum.start_topic(writer, "Answered", "My question").topic
+    forum.start_topic(writer, "Unanswered", "My other question")
+    forum.reply(viewer_of(rival, "tau"), answered, "An answer")
+    archive = ContentFile(b"code", name="code.zip")
+    stored = write_ups.publish(writer, title="Trees", text="Deep", archive=archive).archive.name
+
+    with django_capture_on_commit_callbacks(execute=True):
+        delete_account(captain, erase_writing=erase)
+    page = client.get(f"/c/tau/forum/{answered.pk}/").text
+    assert ("Deleted account" in page, "An answer" in page, "captain" in page) == (
+        True,
+        True,
+        False,
+    )
+    assert Topic.objects.count() == 2 - erase
+    assert Post.objects.filter(html__contains="question").exists() is not erase
+    assert WriteUp.objects.exists() is default_storage.exists(stored) is not erase
