@@ -48,7 +48,7 @@ def label_code(value: object) -> int:
     >>> [label_code(value) for value in ("S", "0.0e+00", 1, True, "maybe", 2)]
     [1, 0, 1, 1, -1, -1]
     """
-    text = str(value).strip(' \t"').lower()
+    text = str(value).strip().lower()
     try:
         return {1.0: 1, 0.0: 0}.get(float(text.replace(",", ".")), -1)
     except ValueError:

@@ -1,5 +1,7 @@
 """A challenge folder, on disk or in a zip."""
 
+import filecmp
+import re
 import shutil
 import stat
 import tempfile
@@ -43,7 +45,7 @@ class Folder:
         }
         self.data_files = _files(self.path / "data")
         for file in self.data_files:
-            if file.samefile(solution):
+            if filecmp.cmp(file, solution, shallow=False):
                 raise ChallengeError(
                     f"{quote(file.name)} in data/ is the solution, and everything in data/ is "
                     "published. Remove it."
@@ -147,4 +149,4 @@ def _read_text(path: Path) -> str:
     text, _ = webencodings.decode(path.read_bytes(), "utf-8")
     if "\ufffd" in text or "\0" in text:
         raise ChallengeError(f"{quote(path.name)} is not UTF-8 text. Save it as UTF-8.")
-    return text.replace("\r\r\n", "\n").replace("\r\n", "\n")
+    return re.sub(r"\r{0,2}\n|\r", "\n", text)

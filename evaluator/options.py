@@ -3,10 +3,16 @@
 import math
 from typing import Annotated
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import AfterValidator, BaseModel, ConfigDict, Field
 
-# The range keeps every square and ratio of these numbers finite.
-Positive = Annotated[float, Field(gt=0, ge=1e-30, le=1e30, allow_inf_nan=False, strict=True)]
+
+def _positive(value: float) -> float:
+    if not 1e-30 <= value <= 1e30:  # This keeps every square and ratio of settings finite.
+        raise ValueError("must be a positive number, from 1e-30 to 1e30")
+    return value
+
+
+Positive = Annotated[float, Field(strict=True), AfterValidator(_positive)]
 Count = Annotated[int, Field(ge=1, le=10**9, strict=True)]
 
 

@@ -26,7 +26,9 @@ def kuiper_excess(
 ) -> float:
     """The check's value for background events in id order."""
     rows = MassRows.of(np.asarray(mass, dtype=float))
-    entry = Entry(np.asarray(predictions, dtype=float), tuple(thresholds or ()))
+    entry = Entry(
+        np.asarray(predictions, dtype=float), () if thresholds is None else tuple(thresholds)
+    )
     return _value(entry, rows, rows.ranking(entry.predictions))
 
 

@@ -47,7 +47,7 @@ def bins(
         )
         return
     typer.echo(
-        f"{metric.title} {score:.5f} ± {error:.2g} on these rows. The thresholds were tuned on "
+        f"{metric.title} {score:.5f} ± {error:#.2g} on these rows. The thresholds were tuned on "
         "them, so expect a little less.",
         err=True,
     )

@@ -39,7 +39,7 @@ def print_result(result: Mapping[str, Any]) -> None:
     for split in ("public", "private"):
         if (score := result.get(split)) is not None:
             error = result.get(f"{split}_error")
-            spread = "" if error is None else f" ± {error:.2g}"
+            spread = "" if error is None else f" ± {error:#.2g}"
             console.print(plain(f"  {split.capitalize():<8}{score:.5f}{spread}"))
     print_checks(result.get("checks") or {})
     for message in result.get("errors") or ():

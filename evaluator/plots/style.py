@@ -1,6 +1,7 @@
 """The look of every plot, and its way to SVG. There is no pyplot here, so threads may share it."""
 
 import io
+import re
 import threading
 import warnings
 from typing import Any
@@ -17,6 +18,7 @@ __all__ = ["BACKGROUND", "INK", "PALETTE", "SIGNAL", "figure", "to_svg"]
 # Matplotlib reads these from its process-wide settings, so one figure is saved at a time.
 _SVG_SETTINGS: Any = {"svg.hashsalt": "sideband", "svg.fonttype": "none"}
 _SAVING = threading.Lock()
+_NOT_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
 
 
 def figure(
@@ -46,7 +48,7 @@ def to_svg(canvas: Figure) -> str:
         metadata = dict.fromkeys(("Date", "Creator", "Format", "Type"))
         canvas.savefig(out, format="svg", transparent=True, metadata=metadata)
     svg = out.getvalue()
-    return svg[svg.index("<svg") :]
+    return _NOT_XML.sub("\ufffd", svg[svg.index("<svg") :])
 
 
 def _ink_frame(axes: Axes) -> None:

@@ -33,10 +33,23 @@ def read_table(source: Source) -> pd.DataFrame:
         return read_root(Path(source))
     table = open_table(source)
     columns = {
-        name: identifiers(column) if role_of(name) == "id" else natural(column, table.delimiter)
+        name: identifiers(column) if role_of(name) == "id" else _natural(table, name)
         for name, column in table.columns.items()
     }
     return pa.table(columns).to_pandas()
+
+
+def _natural(table: Table, name: str) -> pa.ChunkedArray:
+    """A stray word must not quietly turn a column of numbers into text."""
+    if not table.delimiter:
+        return table.columns[name]
+    column, strays = natural(table.columns[name], table.delimiter)
+    if strays.any() and role_of(name) != "source":
+        raise InputError(
+            f"The column {quote(name)} holds numbers, but also {table.examples(name, strays)}. "
+            "Write plain numbers without thousands separators, and nothing where one is missing."
+        )
+    return column
 
 
 def open_table(source: Source, wanted: Wanted = None, limits: Limits | None = None) -> Table:

@@ -31,7 +31,7 @@ def read_delimited(data: bytes, wanted: Wanted, limits: Limits) -> Table:
     if not data.isascii():  # ASCII is UTF-8 already, and need not be copied twice.
         data = webencodings.decode(data, "utf-8")[0].encode()
     layout = find_layout(data)
-    check_width(len(layout.names), limits)
+    check_width(max(len(layout.names), len(layout.first_row)), limits)
     chosen = choose_columns(layout.names, wanted)
     if not chosen:
         return Table(named(layout.names), {})

@@ -79,10 +79,10 @@ def _likeness(rows: list[list[str]], index: int) -> tuple[int, ...]:
     roles = {role_of(field) for field in fields[:300]} - {None}
     wordy = not any(NUMERIC.fullmatch(field) for field in fields[:300])
     if len(roles) > 1:
-        return 3, fits, wordy, len(fields) == usual, len(roles)
+        return 4 if fits else 2, wordy, len(fields) == usual, len(roles)
     # A title padded by a spreadsheet has empty fields; a true header has numbers below it.
     filled = all(fields[1:-1]) and sum(map(bool, fields)) > 1
     below = rows[index + 1][:300] if index + 1 < len(rows) else []
     if fits and wordy and filled and any(NUMERIC.fullmatch(field) for field in below):
-        return 2, len(roles), len(fields) == usual
+        return 3, len(roles), len(fields) == usual
     return (1, fits) if index == 0 else (0,)

@@ -74,17 +74,19 @@ def _read_columns(data: bytes, file: pq.ParquetFile, read: list[str], limits: Li
     """Text stays dictionary-encoded until we know what it would expand to."""
     if not read:
         return pa.table({})
-    encodings = {
-        (chunk := group.column(k)).path_in_schema: chunk.encodings
-        for group in map(file.metadata.row_group, range(file.num_row_groups))
-        for k in range(group.num_columns)
-    }
-    # Arrow cannot keep delta-encoded text as a dictionary, so that is read in small batches.
-    delta = {name for name in read if any("BYTE_ARRAY" in e for e in encodings.get(name, ()))}
+    # Arrow cannot keep delta-encoded text as a dictionary. No value is longer than its chunk,
+    # which bounds the rows that are safe to read at once.
+    delta, batch_rows = set(), 2**18
+    for group in map(file.metadata.row_group, range(file.num_row_groups)):
+        for chunk in map(group.column, range(group.num_columns)):
+            if chunk.path_in_schema in read and any("BYTE_ARRAY" in e for e in chunk.encodings):
+                delta.add(chunk.path_in_schema)
+                safe = 2 * limits.size // max(chunk.total_uncompressed_size, 1)
+                batch_rows = max(1, min(batch_rows, safe))
     coded = [name for name in read if name not in delta and _is_text(file, name)]
     file = pq.ParquetFile(pa.BufferReader(data), metadata=file.metadata, read_dictionary=coded)
     batches, size = [], 0
-    for batch in file.iter_batches(256 if delta else 2**18, columns=read, use_threads=False):
+    for batch in file.iter_batches(batch_rows, columns=read, use_threads=False):
         size += sum(map(_expanded_size, batch.columns))
         Meter(limits).check_size(size, "unpacks to a size")
         batch.validate(full=True)

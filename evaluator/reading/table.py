@@ -50,9 +50,10 @@ class Table:
     def header(self) -> str:
         return listing([quote(name, 24) for name in self.names], limit=6) or "none"
 
-    def examples(self, role: str, faulty: np.ndarray) -> str:
-        """The first faulty values of a column, each with its line."""
-        column, rows = self[role], np.flatnonzero(faulty)
+    def examples(self, key: str, faulty: np.ndarray) -> str:
+        """The first faulty values in the column of this role or name, each with its line."""
+        column = self.columns[key] if key in self.columns else self[key]
+        rows = np.flatnonzero(faulty)
         shown = []
         for row in rows[:EXAMPLES].tolist():
             value = column[row].as_py()

@@ -4,6 +4,7 @@ Each conversion is exact, and says which rows it could not convert.
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from decimal import Decimal
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow.compute as pc
 MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None"]
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?|inf|infinity)$"
 THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
+GROUPED = r"^[+-]?\d{1,3}([,. \x{a0}\x{202f}']\d{3})*([.,]\d+)?$"
 # Spellings that no program gives to a number, and so belong to a name: 007, +7 and 0x7.
 NAME_LIKE = r"^(\+|-?0[0-9xX]|-0$)"
 EXACT_BELOW = 2**53
@@ -21,13 +23,17 @@ Column = pa.ChunkedArray
 
 
 def text(column: Column) -> Column:
-    """Text without the spaces and quotes around it. A missing value becomes ""."""
-    if not _is_text(column):
-        try:
-            column = column.cast(pa.string())
-        except pa.ArrowException:
-            column = pa.chunked_array([pa.repeat("?", len(column))])
-    return pc.ascii_trim(column.cast(pa.string()).fill_null(""), ' \t"')
+    """Text without the spaces around it. A missing value becomes ""."""
+    try:
+        column = column.cast(pa.string())
+    except pa.ArrowException:  # Such as bytes that are not UTF-8.
+        column = pa.chunked_array([pa.repeat("\ufffd", len(column))])
+    words = pc.ascii_trim(column.fill_null(""), " \t")
+    if pc.any(pc.starts_with(words, '"')).as_py():
+        # The parser leaves quotes alone when a space stands between them and the delimiter.
+        unquoted = pc.replace_substring_regex(column.fill_null(""), r'^[ \t]+"(.*)"[ \t]*$', r"\1")
+        return pc.ascii_trim(unquoted, " \t")
+    return words
 
 
 def numbers(column: Column, delimiter: str = "") -> tuple[np.ndarray, np.ndarray]:
@@ -51,11 +57,9 @@ def whole_numbers(column: Column, dtype: type = np.int64) -> tuple[np.ndarray, n
     if not pa.types.is_integer(column.type) and column.type != pa.float64():
         column = text(column)
     if column.type != pa.float64() and not column.null_count:
-        try:
+        with suppress(pa.ArrowInvalid):
             exact = column.cast(pa.from_numpy_dtype(dtype)).to_numpy()
             return exact, np.zeros(len(column), dtype=bool)
-        except pa.ArrowInvalid:
-            pass
     rounded, _ = numbers(column)
     bounds = np.iinfo(dtype)
     good = (
@@ -83,24 +87,28 @@ def identifiers(column: Column) -> Column:
     return text(column)
 
 
-def natural(column: Column, delimiter: str) -> Column:
-    """A column of a text file as the integers, floats, booleans or text that it holds."""
-    if not delimiter or not _is_text(column):
-        return column
+def natural(column: Column, delimiter: str) -> tuple[Column, np.ndarray]:
+    """A text file's column as the integers, floats, booleans or text that it holds.
+
+    Also which rows spoil what is otherwise a column of numbers.
+    """
+    clean = np.zeros(len(column), dtype=bool)
+    if column.type != pa.string():
+        return column, clean
     words = text(column)
     if _any(words, r"^-?0[0-9xX]"):
-        return words
+        return words, clean
     for kind in (pa.int64(), pa.uint64()):
-        try:
-            return words.cast(kind)
-        except pa.ArrowInvalid:
-            pass
+        with suppress(pa.ArrowInvalid):
+            return words.cast(kind), clean
     values, bad = numbers(words, delimiter)
-    if not bad.any() and not (np.isnan(values).all() and _any(words, "NA|None")):
-        return pa.chunked_array([values])
+    found = np.count_nonzero(~np.isnan(values))
+    if not bad.any() and (found or not _any(words, "NA|None")):
+        return pa.chunked_array([values]), clean
     if pc.all(pc.is_in(pc.ascii_lower(words), pa.array(["true", "false"]))).as_py():
-        return words.cast(pa.bool_())
-    return words
+        return words.cast(pa.bool_()), clean
+    grouped = np.count_nonzero(bad & pc.match_substring_regex(words, GROUPED).to_numpy())
+    return words, bad if found + grouped >= 0.9 * (found + bad.sum()) else clean
 
 
 def categories(column: Column) -> tuple[list[str], np.ndarray]:
@@ -145,10 +153,6 @@ def _with_decimal_points(words: Column, delimiter: str) -> Column:
 
 def _any(words: Column, pattern: str) -> bool:
     return bool(pc.any(pc.match_substring_regex(words, pattern)).as_py())
-
-
-def _is_text(column: Column) -> bool:
-    return column.type in (pa.string(), pa.large_string())
 
 
 def _is_number(column: Column) -> bool:
