@@ -17,7 +17,9 @@ from markdown_it.token import Token
 from mdit_py_plugins.dollarmath import dollarmath_plugin
 from mdit_py_plugins.gfm_autolink import gfm_autolink_plugin
 from pygments.formatters import HtmlFormatter
+from pygments.lexer import default, include
 from pygments.lexers import get_lexer_by_name
+from pygments.lexers.c_cpp import CppLexer
 
 from challenge.text import printable
 
@@ -26,7 +28,7 @@ LONGEST_FORMULA = 2000
 LONGEST_HIGHLIGHTED = 6000
 LONGEST_HIGHLIGHTED_LINE = 200
 _LANGUAGES = re.compile(
-    r"python3?|py|pycon|c|cpp|c\+\+|bash|sh|shell|console|r|julia|rust|sql|json|toml|yaml|diff|tex"
+    r"python3?|py|pycon|bash|sh|shell|console|r|julia|rust|sql|json|toml|yaml|diff|tex"
 )
 # A few nested macros expand to more text than there is memory.
 _MACRO = re.compile(r"\\(def|(re)?new(command|environment)|DeclareMathOperator)")
@@ -102,16 +104,24 @@ def _formula(latex: str, options: dict[str, Any]) -> str:
         return as_text
 
 
+class _CppStatements(CppLexer):
+    """Without the search for function signatures, which is cubic in a run of blank lines."""
+
+    tokens = {"root": [include("whitespace"), default("statement")]}
+
+
 def _highlight(code: str, language: str, _attributes: str) -> str:
     """An empty answer leaves the code plain."""
-    if (
-        not _LANGUAGES.fullmatch(language.lower())
-        or len(code) > LONGEST_HIGHLIGHTED
-        or any(len(line) > LONGEST_HIGHLIGHTED_LINE for line in code.split("\n"))
-    ):
+    longest_line = max(map(len, code.split("\n")))
+    if len(code) > LONGEST_HIGHLIGHTED or longest_line > LONGEST_HIGHLIGHTED_LINE:
         return ""
-    formatter = HtmlFormatter(nowrap=True, classprefix="hl-")
-    return pygments.highlight(code, get_lexer_by_name(language), formatter)
+    if language.lower() in ("c", "cpp", "c++"):
+        lexer = _CppStatements()
+    elif _LANGUAGES.fullmatch(language.lower()):
+        lexer = get_lexer_by_name(language)
+    else:
+        return ""
+    return pygments.highlight(code, lexer, HtmlFormatter(nowrap=True, classprefix="hl-"))
 
 
 def _image(renderer: RendererHTML, tokens: Sequence[Token], index: int, *context: Any) -> str:

@@ -29,6 +29,7 @@ def elements(html):
         ("$500/$300", "$500/$</span>300"),
         ("`$HOME/$USER`", "<code>$HOME/$USER</code>"),
         ("```python\nimport uproot\n```", '<span class="hl-kn">import</span>'),
+        ("```C++\n#include <a>\nvoid f() { return; }\n```", '<span class="hl-k">return</span>'),
         ("```nonesuch\na < b\n```", "a &lt; b"),
         ("|a|\r\n|-:|\r\n|1|", '<td class="align-right">1</td>'),
         ("See https://example.org/a_b.", '<a href="https://example.org/a_b" rel="nofollow'),
@@ -62,6 +63,10 @@ def test_no_text_yields_script_style_or_a_foreign_image(text):
             assert tag not in ("script", "img", "style")
             assert not any(name == "style" or name.startswith("on") for name in attributes)
             assert not re.match(r"\s*javascript:", attributes.get("href", ""))
+
+
+def test_blank_lines_in_c_do_not_stall_the_lexer():
+    assert '<span class="hl-k">return</span>' in render_markdown("```c\na" + "\n" * 5900 + "return")
 
 
 @pytest.mark.parametrize(

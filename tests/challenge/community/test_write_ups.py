@@ -116,7 +116,7 @@ def test_the_final_board_and_the_list_of_debts_follow_publishing_and_hiding(
     assert state() == (both, False)
     publish(captain, archive=ContentFile(b"code", name="code.zip"))
     assert state() == (both[1:], True)
-    assert "still owe one: rival (rank 2)." in browser_of(organiser).get(LIST).text
+    assert "still owe one: rival (rank&nbsp;2)." in browser_of(organiser).get(LIST).text
     assert "still owe" not in client.get(LIST).text
 
     browser_of(organiser).post(f"{address}moderate/", {"act": "hide", "reason": "No licence"})
