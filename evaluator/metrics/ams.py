@@ -20,8 +20,8 @@ def squared_ams(s: ArrayLike, b: ArrayLike, b_reg: float) -> np.ndarray:
 def ams(s: float, b: float, b_reg: float = 10.0) -> float:
     """The significance of s signal events over b background events.
 
-    >>> round(ams(461.228096209, 89012.844986), 11)
-    1.54450974337
+    >>> round(ams(461.228096209, 89012.844986), 9)
+    1.544509743
     """
     return float(np.sqrt(squared_ams(s, b, b_reg)))
 

@@ -47,7 +47,7 @@ def _natural(table: Table, name: str) -> pa.ChunkedArray:
     if strays.any() and role_of(name) != "source":
         raise InputError(
             f"The column {quote(name)} holds numbers, but also {table.examples(name, strays)}. "
-            "Write plain numbers without thousands separators, and nothing where one is missing."
+            "Write plain numbers such as -1234.5, and nothing where one is missing."
         )
     return column
 

@@ -6,6 +6,7 @@ Each conversion is exact, and says which rows it could not convert.
 from collections.abc import Callable
 from contextlib import suppress
 from decimal import Decimal
+from typing import TypeAlias
 
 import numpy as np
 import pyarrow as pa
@@ -14,12 +15,13 @@ import pyarrow.compute as pc
 MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None"]
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?|inf|infinity)$"
 THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
-GROUPED = r"^[+-]?\d{1,3}([,. \x{a0}\x{202f}']\d{3})*([.,]\d+)?$"
+# A number as a spreadsheet displays it: 1,234.5, (0.3), 0.3- or 30%.
+DISPLAYED = r"^[-+−(]?\d+([,. \x{a0}\x{202f}']\d{3})*([.,]\d+)?[-)%]?$"
 # Spellings that no program gives to a number, and so belong to a name: 007, +7 and 0x7.
 NAME_LIKE = r"^(\+|-?0[0-9xX]|-0$)"
 EXACT_BELOW = 2**53
 
-Column = pa.ChunkedArray
+Column: TypeAlias = pa.ChunkedArray
 
 
 def text(column: Column) -> Column:
@@ -46,7 +48,8 @@ def numbers(column: Column, delimiter: str = "") -> tuple[np.ndarray, np.ndarray
     try:
         return words.cast(pa.float64()).to_numpy(), np.zeros(len(column), dtype=bool)
     except pa.ArrowInvalid:
-        words = _with_decimal_points(pc.utf8_trim_whitespace(words), delimiter)
+        words = pc.replace_substring(pc.utf8_trim_whitespace(words), "−", "-")
+    words = _with_decimal_points(words, delimiter)
     numeric = pc.match_substring_regex(words, NUMBER)
     values = pc.if_else(numeric, words, "nan").cast(pa.float64()).to_numpy()
     return values, ~pc.or_(numeric, pc.is_in(words, pa.array(MISSING))).to_numpy()
@@ -69,7 +72,7 @@ def whole_numbers(column: Column, dtype: type = np.int64) -> tuple[np.ndarray, n
     if column.type != pa.float64():  # A float this large has lost its last digits already.
         large = np.flatnonzero((np.abs(rounded) >= EXACT_BELOW) & (np.abs(rounded) <= 2.0**64))
         for row, word in zip(large, text(column.take(large)).to_pylist(), strict=True):
-            number = Decimal(word.replace(",", "."))
+            number = Decimal(word.replace(",", ".").replace("−", "-"))
             if number == int(number) and bounds.min <= number <= bounds.max:
                 values[row], good[row] = int(number), True
     return values, ~good
@@ -107,8 +110,8 @@ def natural(column: Column, delimiter: str) -> tuple[Column, np.ndarray]:
         return pa.chunked_array([values]), clean
     if pc.all(pc.is_in(pc.ascii_lower(words), pa.array(["true", "false"]))).as_py():
         return words.cast(pa.bool_()), clean
-    grouped = np.count_nonzero(bad & pc.match_substring_regex(words, GROUPED).to_numpy())
-    return words, bad if found + grouped >= 0.9 * (found + bad.sum()) else clean
+    displayed = np.count_nonzero(bad & pc.match_substring_regex(words, DISPLAYED).to_numpy())
+    return words, bad if found + displayed >= 0.9 * (found + bad.sum()) else clean
 
 
 def categories(column: Column) -> tuple[list[str], np.ndarray]:

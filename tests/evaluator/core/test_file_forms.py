@@ -210,3 +210,10 @@ def test_a_forked_worker_can_read_after_its_parent_used_the_parsers_threads():
 def test_quotes_inside_text_survive():
     words = ['a, "b"', '"quoted"', '5"', "plain"]
     assert read_table(csv(pd.DataFrame({"x": range(4), "note": words})))["note"].tolist() == words
+
+
+def test_negative_numbers_as_spreadsheets_display_them():
+    assert read_table("x,y\n−0.3,1\n−2,1\n4,1\n".encode())["x"].tolist() == [-0.3, -2, 4]
+    for shown in ("(0.3)", "0.3-"):
+        with pytest.raises(InputError, match="'x' holds numbers, but also"):
+            read_table(f"x,y\n4,1\n{shown},1\n{shown},1\n".encode())
