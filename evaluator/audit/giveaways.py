@@ -28,6 +28,7 @@ SEPARATION = (0.99, 0.96)
 SEPARATION_OF_FEW_VALUES = (0.93, 0.85)
 FEW_VALUES = 3
 FORMAT_AUC = 0.6
+TELLING_WEIGHT = 0.9  # Below this ROC AUC, a copy of the weight is no copy of the label.
 RARE = 0.05
 FEWEST_ROWS = 15  # Of each class.
 JOINT_ROWS = 6_000
@@ -48,9 +49,10 @@ def column_findings(
 ) -> Iterator[Finding | str]:
     """The rows must be distinct events, in random order."""
     if min(labels.sum(), (~labels).sum()) < FEWEST_ROWS or features.empty:
-        yield "Too few events of each class to look for columns that give the label away."
+        yield "Too few features, or events of a class, to look for columns that tell the label."
         return
-    telling = weights is not None and separation(pd.Series(weights), labels) > 0.9
+    if weights is not None and separation(pd.Series(weights), labels) < TELLING_WEIGHT:
+        weights = None
     aucs, suspects = {}, 0
     for name in features:
         column = features[name]
@@ -59,7 +61,7 @@ def column_findings(
         if is_numeric(column):
             values = as_numbers(column)
             found += [_by_gap(values, labels), _by_format(values, labels)]
-            found += [_as_weight(values, labels, weights)] if telling else []
+            found += [_as_weight(values, labels, weights)] if weights is not None else []
         if worst := min(filter(None, found), key=lambda g: g.severity != "leak", default=None):
             verb = "gives" if worst.severity == "leak" else "nearly gives"
             title = f"The column {quote(name)} {verb} the label away"

@@ -78,7 +78,7 @@ def _standard(values: np.ndarray) -> np.ndarray:
 
 def _is_positive(values: np.ndarray) -> bool:
     """Resolution takes a few values of a positive quantity, such as a lifetime, below zero."""
-    return np.count_nonzero(values < 0) < 0.1 * np.count_nonzero(values > 0)
+    return bool((values < 0).sum() < 0.1 * (values > 0).sum())
 
 
 def _inputs(column: pd.Series) -> tuple[np.ndarray, np.ndarray] | None:

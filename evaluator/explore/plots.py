@@ -1,5 +1,7 @@
 """The data report's figures. Dense layers are rasterised, which keeps each SVG small."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -19,7 +21,12 @@ COLOURS = {"Signal": SIGNAL, "Background": BACKGROUND, "Training": PALETTE[2], "
 # Clear in the middle, so that zero has the page's own colour, light or dark.
 DIVERGING = LinearSegmentedColormap.from_list(
     "diverging",
-    [(0, BACKGROUND), (0.5, to_rgba(BACKGROUND, 0)), (0.5, to_rgba(SIGNAL, 0)), (1, SIGNAL)],
+    [
+        (0, to_rgba(BACKGROUND)),
+        (0.5, to_rgba(BACKGROUND, 0)),
+        (0.5, to_rgba(SIGNAL, 0)),
+        (1, to_rgba(SIGNAL)),
+    ],
 )
 
 Combinations = list[tuple[tuple[str, ...], float]]
@@ -145,8 +152,8 @@ def correlations(matrices: dict[str, pd.DataFrame]) -> str:
     return to_svg(canvas)
 
 
-def _scatter(axes: Axes, groups: dict[str, Group], names: tuple[str, ...], auc: float) -> None:
-    """The classes' points interleaved, so that neither hides the other."""
+def _scatter(axes: Any, groups: dict[str, Group], names: tuple[str, ...], auc: float) -> None:
+    """The classes' points interleaved, so that neither hides the other. The axes may be 3-D."""
     parts = [
         group.values[list(names)].dropna().assign(**{"": COLOURS[label]})
         for label, group in groups.items()

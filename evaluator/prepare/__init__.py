@@ -9,7 +9,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evaluator.features import MISSING, originals, row_hashes
+from evaluator.errors import InputError
+from evaluator.features import MISSING, is_numeric, originals, row_hashes
+from evaluator.names import listed
 from evaluator.prepare.events import Events, Table, gather, read_events
 from evaluator.prepare.options import Columns, Options
 from evaluator.prepare.output import new_folder, require_free, write_table, write_text
@@ -18,6 +20,7 @@ from evaluator.prepare.protect import cost, protect
 from evaluator.prepare.settings import fair_spec, requested_spec
 from evaluator.prepare.split import PARTS, TEST, TRAINING, split
 from evaluator.prepare.summary import Summary
+from evaluator.reading import read_table
 from evaluator.scoring import Challenge
 from evaluator.spec import Spec
 from evaluator.weights import scale_to_yields
@@ -69,6 +72,7 @@ def prepare(events: Events, out: Path, options: Options) -> Summary:
         write_table(solution, folder / "solution.csv.gz")
         for name, rows in published.items():
             write_table(rows, folder / "data" / f"{name}.csv.gz")
+        _require_readable(folder, features)
         for name, text in (pages | dict(options.pages)).items():
             write_text(text, folder / "pages" / f"{name}.md")
         write_table(_only(roles, ORIGIN), folder / "organiser" / "origins.csv.gz")
@@ -113,6 +117,19 @@ def _published(features: pd.DataFrame, roles: pd.DataFrame, spec: Spec) -> dict[
         "check_agreement": file("check_agreement"),
     }
     return {name: table for name, table in tables.items() if len(table)}
+
+
+def _require_readable(folder: Path, features: pd.DataFrame) -> None:
+    """Parquet and ROOT can hold text, such as a line break, that our CSV reader refuses."""
+    if text := [n for n in features if not is_numeric(features[n]) or not n.isprintable()]:
+        try:
+            for path in (folder / "data").iterdir():
+                read_table(path)
+        except InputError as error:
+            raise InputError(
+                f"The text in {listed(text)} cannot be published as CSV. Correct it, or leave it "
+                f"out with --drop. Reading it back gave: {error}"
+            ) from None
 
 
 def _remarks(table: Table, spec: Spec, options: Options) -> list[str]:

@@ -158,6 +158,8 @@ def _joined(tables: Sequence[pd.DataFrame], names: list[str], notes: list[str]) 
         notes.append(
             f"Made single precision in all files, as they are in some: {listed(narrowed)}."
         )
+    if text := [name for name in names if not is_numeric(joined[name])]:
+        notes.append(f"Published as text, since they are not plain numbers: {listed(text)}.")
     return pd.DataFrame(joined, copy=False)
 
 

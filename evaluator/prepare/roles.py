@@ -45,11 +45,11 @@ def roles_of(sample: Sample, columns: Columns, notes: list[str]) -> pd.DataFrame
 
     weight = _weight_column(sample, columns)
     roles["weight"] = _weights(sample, weight) if weight else 1.0
-    notes.append(f"The {sample.name} events weigh {f'by {listed([weight])}' if weight else '1'}.")
+    notes.append(f"Weight of the {sample.name} events: {listed([weight]) if weight else '1 each'}.")
     if mass := column("mass", columns.mass):
         roles["mass"] = measured(_numbers(sample, mass))
     if source := column("source", columns.source):
-        roles["source"] = table[source].astype("str")
+        roles["source"] = table[source].astype("str").str.replace(r"[\x00-\x1f]", " ", regex=True)
     if kaggle_set := same_name("KaggleSet", table.columns):
         roles["set"] = table[kaggle_set].astype("str").str.strip().str.lower()
     return roles

@@ -99,7 +99,7 @@ def test_a_column_of_the_solution_is_found(folder, name, column, source, expecte
 
 
 def test_the_solution_among_the_downloads_is_a_leak(folder):
-    shutil.copy(folder / "solution.csv.gz", folder / "data")
+    read(folder, "solution").to_parquet(folder / "data" / "solution.parquet")
     assert findings(folder) == {("solution", "leak")}
 
 
