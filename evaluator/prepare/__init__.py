@@ -60,7 +60,7 @@ def prepare(events: Events, out: Path, options: Options) -> Summary:
 
     features, paid = table.features, None
     if options.smear or options.shift:
-        features = protect(features, options, smearing)
+        features = protect(features, options, smearing, notes)
         labels, scored = table.roles["label"].to_numpy(), np.isin(parts, TEST[:2])
         paid = cost(table.features, features, labels, parts == TRAINING, scored)
     published = _published(features, roles, spec)

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evaluator.errors import InputError
+from evaluator.errors import InputError, quote
 from evaluator.features import is_numeric, matrix, measured, precision, sample
 from evaluator.learning import classify, roc_auc
-from evaluator.names import matching_columns
+from evaluator.names import listed, matching_columns
 from evaluator.prepare.options import Options
 
 COST_ROWS = 20_000
@@ -23,12 +23,16 @@ class Cost:
     after: float
 
 
-def protect(features: pd.DataFrame, options: Options, rng: np.random.Generator) -> pd.DataFrame:
+def protect(
+    features: pd.DataFrame, options: Options, rng: np.random.Generator, notes: list[str]
+) -> pd.DataFrame:
     """The features after each smear and shift. It is not given the labels, so cannot leak them."""
     changes: dict[str, np.ndarray] = {}
+    targets = {}
     for option, rules in [("--smear", options.smear), ("--shift", options.shift)]:
         for rule in rules:
             names, amount, relative = _parse(option, rule, features)
+            targets[f"{option} {quote(rule, 80)}"] = names
             for name in names:
                 size = amount * measured(features[name]) / 100 if relative else amount
                 draw = rng.standard_normal if option == "--smear" else np.ones
@@ -36,6 +40,18 @@ def protect(features: pd.DataFrame, options: Options, rng: np.random.Generator) 
     protected = features.copy(deep=False)
     for name, change in changes.items():
         protected[name] = _changed(features[name], change)
+    altered = [
+        name
+        for name in changes
+        if not np.array_equal(measured(protected[name]), measured(features[name]), equal_nan=True)
+    ]
+    for rule, names in targets.items():
+        if set(names).isdisjoint(altered):
+            raise InputError(
+                f"{rule} changes no value, at the precision that {listed(names)} has. "
+                "Give a larger amount."
+            )
+    notes.append(f"Smeared or shifted: {listed(altered, most=60)}.")
     return protected
 
 
@@ -47,7 +63,7 @@ def _parse(option: str, rule: str, features: pd.DataFrame) -> tuple[list[str], f
         amount = math.nan
     if not pattern or not math.isfinite(amount):
         raise InputError(
-            f"{option} {rule[:80]!r} cannot be read. Write FEATURE=AMOUNT, with the amount in the "
+            f"{option} {quote(rule, 80)} cannot be read. Write FEATURE=AMOUNT, with the amount in the "
             "feature's units (pt=0.5) or as a share of each value (pt=2%)."
         )
     names = matching_columns(pattern, features.columns, option)
@@ -63,11 +79,6 @@ def _changed(column: pd.Series, change: np.ndarray) -> pd.Series:
     # Keep the column's precision: new last digits would spell out a shift.
     if (places := precision(values)) is not None:
         changed = changed.round(places)
-    if np.array_equal(changed, values, equal_nan=True):
-        raise InputError(
-            f"The smear or shift changes no value of {column.name!r}, at the precision that it "
-            "has. Give a larger amount."
-        )
     changed = np.where(known, changed, column.to_numpy(dtype=float, na_value=np.nan))
     return pd.Series(changed, dtype=column.dtype if column.dtype.kind == "f" else float)
 

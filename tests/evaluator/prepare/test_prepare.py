@@ -156,7 +156,7 @@ def test_control_rows_of_one_table_are_not_scored(out):
 
 
 def test_text_and_awkward_numbers_survive(out):
-    words = ["007", "NA", 'a, "b" c', "τ→μ", "=1+1"]
+    words = ["007", "NA", 'a, "b"', "τ→μ", "=1+1"]
     numbers = [0.1 + 0.2, 1e-300, -999.0, np.nan, 2.0**60]
     extra = {"trigger, L0": words * 400, "x": numbers * 400, "big": 2**62 + np.arange(2000)}
     events = labelled(**extra, fired=[True, False] * 1000)

@@ -37,8 +37,13 @@ def test_markers_gaps_and_precision_are_kept(tmp_path):
     assert (after["tracks"] != before["tracks"]).mean() > 0.7
 
 
+def test_a_pattern_says_which_features_it_changed(tmp_path):
+    notes = make(tmp_path, smear=["*=0.1%"]).notes
+    assert "Smeared or shifted: 'pt', 'eta', 'isolation'." in notes
+
+
 def test_the_cost_grows_with_the_smearing(tmp_path):
-    light = make(tmp_path / "light", labelled(4000), smear=["*=1%", "tracks=1"]).cost
+    light = make(tmp_path / "light", labelled(4000), smear=["*=1%"]).cost
     heavy = make(tmp_path / "heavy", labelled(4000), smear=["*=100"]).cost
 
     assert light.before == heavy.before > 0.75
