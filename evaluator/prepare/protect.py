@@ -63,8 +63,8 @@ def _parse(option: str, rule: str, features: pd.DataFrame) -> tuple[list[str], f
         amount = math.nan
     if not pattern or not math.isfinite(amount):
         raise InputError(
-            f"{option} {quote(rule, 80)} cannot be read. Write FEATURE=AMOUNT, with the amount in the "
-            "feature's units (pt=0.5) or as a share of each value (pt=2%)."
+            f"{option} {quote(rule, 80)} cannot be read. Write FEATURE=AMOUNT, with the amount "
+            "in the feature's units (pt=0.5) or as a share of each value (pt=2%)."
         )
     names = matching_columns(pattern, features.columns, option)
     if numeric := [name for name in names if is_numeric(features[name])]:
