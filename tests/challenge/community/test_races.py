@@ -1,35 +1,20 @@
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from threading import Barrier
 
 import pytest
-from django.db import connection
 
 from challenge.errors import RefusalError
 from challenge.models import Post
 from challenge.selectors.access import viewer_of
 from challenge.services import forum
 from challenge.services.accounts import delete_account
+from tests.challenge.test_races import at_once
 from tests.factories import make_user
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
 
 def refusals_among(actions):
-    start = Barrier(len(actions))
-
-    def is_refused(action):
-        try:
-            start.wait()
-            action()
-        except RefusalError:
-            return True
-        finally:
-            connection.close()
-        return False
-
-    with ThreadPoolExecutor(len(actions)) as pool:
-        return sum(pool.map(is_refused, actions))
+    return sum(isinstance(outcome, RefusalError) for outcome in at_once(*actions))
 
 
 def test_parallel_posts_keep_to_the_rate(captain):
