@@ -4,3 +4,6 @@ from django.apps import AppConfig
 class ChallengeConfig(AppConfig):
     name = "challenge"
     verbose_name = "Competitions"
+
+    def ready(self) -> None:
+        import challenge.checks  # noqa: F401  (Registers them.)

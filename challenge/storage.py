@@ -5,7 +5,7 @@ import logging
 import os
 import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any
@@ -54,14 +54,29 @@ def store_compressed(folder: str, content: IO[bytes], size: int) -> str:
         return store(folder, packed, ".zst")
 
 
+def put_back(name: str, content: IO[bytes]) -> None:
+    """Save a file under the name that it had in a backup."""
+    with _reaching_storage():
+        default_storage.delete(name)
+        default_storage.save(name, File(content))
+
+
 def open_stored(name: str) -> IO[bytes]:
     with _reaching_storage():
-        return default_storage.open(name)
+        file = default_storage.open(name)
+        file.seek(0)  # S3 fetches a file when it is first used.
+        return file
 
 
 def read(name: str) -> bytes:
-    with _reaching_storage(), default_storage.open(name) as file:
-        return file.read()
+    with _reaching_storage():
+        try:
+            with default_storage.open(name) as file:
+                return file.read()
+        except FileNotFoundError:
+            if not _is_attached():
+                raise OSError("No file is there: is this the right volume or bucket?") from None
+            raise
 
 
 def read_compressed(name: str) -> bytes:
@@ -78,6 +93,13 @@ def discard(name: str) -> None:
 
 def is_disk_full(error: Exception) -> bool:
     return isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def _is_attached() -> bool:
+    """Tells a storage that is away, which is worth waiting for, from one that has lost a file."""
+    with suppress(FileNotFoundError):
+        return any(default_storage.listdir("solutions"))
+    return False
 
 
 @contextmanager

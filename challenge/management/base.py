@@ -41,7 +41,7 @@ class InstallationCommand(PlainCommand):
 
     def prepare(self) -> None:
         migrate()
-        if settings.SIDEBAND_URL:
+        if settings.SIDEBAND_SITE_URL:
             remove_demo_login()
 
     def challenge(self, slug: str) -> Challenge:

@@ -19,7 +19,7 @@ from django.db import connection
 
 from challenge.celery import app
 from challenge.selectors.health import HEARTBEAT
-from challenge.services import presence
+from challenge.services import broker, presence
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ def work(queue: str, processes: int) -> int:
     warnings.simplefilter("ignore", SecurityWarning)
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's.
     signals.worker_process_init.connect(on_start)
-    signals.worker_process_shutdown.connect(lambda **_: presence.check_out(), weak=False)
+    signals.worker_process_shutdown.connect(_before_exit)
     signals.worker_shutting_down.connect(on_stop)
     worker = app.Worker(
         hostname=f"{queue}@{socket.gethostname()}",
@@ -93,6 +93,11 @@ def _keep_checking_in(role: str) -> None:
         presence.check_in(role)
         connection.close()
         time.sleep(HEARTBEAT.total_seconds())
+
+
+def _before_exit(**_: Any) -> None:
+    broker.flush()
+    presence.check_out()
 
 
 def _cut_short(seconds: int) -> None:

@@ -39,9 +39,10 @@ def queue_state(challenge: Challenge | None = None) -> Queue:
     return Queue(**found, age=oldest and timezone.now() - oldest)
 
 
-def workers_alive() -> Counter[str]:
+def workers_alive(host: str | None = None) -> Counter[str]:
     """Processes heard from lately, by role: `scoring`, `jobs` or `sweeper`."""
-    return Counter(_heard_lately().values_list("role", flat=True))
+    alive = _heard_lately().filter(name__startswith=f"{host}:" if host else "")
+    return Counter(alive.values_list("role", flat=True))
 
 
 def reach_database() -> None:

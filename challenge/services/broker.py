@@ -27,6 +27,11 @@ def publish(model: type[Work], pk: int) -> bool:
     return True
 
 
+def flush() -> None:
+    """Wait for the messages that are on their way, before a process ends."""
+    _sender.shutdown()
+
+
 def depth(model: type[Work]) -> int:
     """How many messages wait in a queue. Raises if the broker is down."""
     with app.connection_for_write() as connection:

@@ -33,7 +33,7 @@ def attempt(model: type[W], pk: int, work: Callable[[W], None]) -> None:
             work(claimed)
     except (UnavailableError, *DATABASE_DOWN) as outage:
         logger.warning("Handing back %s during an outage: %r", claimed, outage)
-        _hand_back(claimed, attempts=F("attempts") - 1)  # An outage is not the file's fault.
+        _try_later(claimed, attempts=F("attempts") - 1)  # An outage is not the file's fault.
     except (KeyboardInterrupt, SystemExit):
         # Celery ends an overrun with the same signal as a shutdown, but that one is an attempt.
         in_time = time.monotonic() < deadline
@@ -42,7 +42,7 @@ def attempt(model: type[W], pk: int, work: Callable[[W], None]) -> None:
         raise
     except Exception:
         logger.exception("Attempt %d at %s failed", claimed.attempts, claimed)
-        _hand_back(claimed)
+        _try_later(claimed)
 
 
 def finish(work: Work, status: str, **outcome: Any) -> bool:
@@ -54,7 +54,7 @@ def finish(work: Work, status: str, **outcome: Any) -> bool:
 def requeue(rows: QuerySet[Any], **changes: Any) -> int:
     """Put rows back in the queue, where the sweeper finds them."""
     waiting = {"lease": None, "lease_ends_at": None, "published_at": None, "finished_at": None}
-    return rows.update(status=Status.QUEUED, **waiting, **changes)
+    return rows.update(status=Status.QUEUED, **(waiting | changes))
 
 
 def _claim(model: type[W], pk: int) -> W | None:
@@ -76,6 +76,11 @@ def _hand_back(work: Work, **changes: Any) -> None:
         if not connection.in_atomic_block:
             connection.close_if_unusable_or_obsolete()
         requeue(_held(work), **changes)
+
+
+def _try_later(work: Work, **changes: Any) -> None:
+    """As if just sent, so that the sweeper waits and a passing fault cannot use every attempt."""
+    _hand_back(work, published_at=timezone.now(), **changes)
 
 
 def _lease_end() -> datetime:

@@ -7,9 +7,7 @@ from urllib.parse import urlsplit
 
 import environ
 
-from challenge.settings.sources import generated_secret, s3_storage, site_origin
-
-env = environ.Env()
+from challenge.settings.sources import generated_secret, postgresql_engine, s3_storage, site_origin
 
 
 def _text(name: str, default: str = "") -> str:
@@ -33,19 +31,19 @@ except OSError as error:
 
 # The site's address. Giving one makes this a production installation.
 
-SIDEBAND_URL = site_origin(_text("SIDEBAND_URL"))
+SIDEBAND_SITE_URL = site_origin(_text("SIDEBAND_SITE_URL"))
 DEBUG = False
 ALLOWED_HOSTS = ["localhost", "127.0.0.1", "[::1]"]
-if SIDEBAND_URL:
-    ALLOWED_HOSTS.append(urlsplit(SIDEBAND_URL).hostname or "")
-    CSRF_TRUSTED_ORIGINS = [SIDEBAND_URL]
+if SIDEBAND_SITE_URL:
+    ALLOWED_HOSTS.append(urlsplit(SIDEBAND_SITE_URL).hostname or "")
+    CSRF_TRUSTED_ORIGINS = [SIDEBAND_SITE_URL]
 
-_behind_tls = SIDEBAND_URL.startswith("https:")
+_behind_tls = SIDEBAND_SITE_URL.startswith("https:")
 SIDEBAND_TRUSTED_PROXY = _text("SIDEBAND_TRUSTED_PROXY", "127.0.0.1" if _behind_tls else "")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = _behind_tls
 SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = _behind_tls
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if _behind_tls else 0
-SECURE_SSL_HOST = urlsplit(SIDEBAND_URL).netloc or None
+SECURE_SSL_HOST = urlsplit(SIDEBAND_SITE_URL).netloc or None
 SECURE_REDIRECT_EXEMPT = [r"^healthz$"]
 
 # The database
@@ -54,9 +52,11 @@ _database: dict[str, Any]
 if _text("DATABASE_URL"):
     if not _text("DATABASE_URL").startswith(("postgres://", "postgresql://", "sqlite://")):
         raise SystemExit("DATABASE_URL must look like postgres://USER:PASSWORD@HOST:5432/NAME.")
-    _database = env.db_url_config(_text("DATABASE_URL"))
+    _database = environ.Env.db_url_config(_text("DATABASE_URL"))
 else:
     _database = {"ENGINE": "django.db.backends.sqlite3", "NAME": SIDEBAND_HOME / "sideband.sqlite3"}
+    if not _database["NAME"].exists():
+        _database["NAME"].touch(0o600)  # SQLite would let every user of the machine read it.
 
 if _database["ENGINE"].endswith("sqlite3"):
     _options = {
@@ -66,6 +66,7 @@ if _database["ENGINE"].endswith("sqlite3"):
         "timeout": 30,
     }
 else:
+    _database["ENGINE"] = postgresql_engine()
     _options = {
         "connect_timeout": 3,
         # Notice within seconds that the database's machine has gone.

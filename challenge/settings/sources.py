@@ -4,6 +4,7 @@ import os
 import secrets
 import tempfile
 from contextlib import suppress
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -22,15 +23,19 @@ def generated_secret(path: Path) -> str:
     return path.read_text().strip()
 
 
+def postgresql_engine() -> str:
+    if not find_spec("psycopg"):
+        raise SystemExit("DATABASE_URL is set, so install Sideband with its `postgres` extra.")
+    return "challenge.runtime.postgresql"
+
+
 def site_origin(url: str) -> str:
     """The address as browsers send it in their Origin header."""
     if not url:
         return ""
     parts = urlsplit(url.lower())
     if parts.scheme not in ("http", "https") or not parts.hostname or parts.path.strip("/"):
-        raise SystemExit(
-            f"SIDEBAND_URL must look like https://challenge.example.org, with no path, not {url!r}."
-        )
+        raise SystemExit("SIDEBAND_SITE_URL must look like https://example.org, with no path.")
     usual_port = ":443" if parts.scheme == "https" else ":80"
     return f"{parts.scheme}://{parts.netloc.removesuffix(usual_port)}"
 
@@ -42,7 +47,7 @@ def s3_storage(**options: str | None) -> dict[str, Any]:
         raise SystemExit("S3_BUCKET is set, so install Sideband with its `s3` extra.") from None
 
     # By default a store that has stopped answering holds a request for five minutes.
-    impatient = Config(connect_timeout=2, read_timeout=10, retries={"total_max_attempts": 2})
+    impatient = Config(connect_timeout=2, read_timeout=5, retries={"total_max_attempts": 2})
     return {
         "BACKEND": "storages.backends.s3.S3Storage",
         "OPTIONS": options | {"client_config": impatient, "max_memory_size": 32 << 20},

@@ -22,8 +22,8 @@ class Command(InstallationCommand):
         parser.add_argument("--demo", action="store_true", help="with two challenges and a login")
 
     def handle(self, *, host: str, port: int, **options: Any) -> None:
-        if options["demo"] and settings.SIDEBAND_URL:
-            raise CommandError("SIDEBAND_URL is set, and the demo does not run in production.")
+        if options["demo"] and settings.SIDEBAND_SITE_URL:
+            raise CommandError("The demo does not run in production. Unset SIDEBAND_SITE_URL.")
         self.check()
         supervisor = Supervisor()
         for number in (signal.SIGINT, signal.SIGTERM):
@@ -63,7 +63,7 @@ class Command(InstallationCommand):
     def _announce(self, listener: socket.socket, login: list[str]) -> None:
         host, port = listener.getsockname()[:2]
         local = f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
-        lines = [f"Sideband is running at {settings.SIDEBAND_URL or local}/", *login]
+        lines = [f"Sideband is running at {settings.SIDEBAND_SITE_URL or local}/", *login]
         self.stdout.write("\n".join([*lines, "Press Ctrl-C to stop it."]))
         self.stdout.flush()
 

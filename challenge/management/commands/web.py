@@ -1,3 +1,4 @@
+import logging
 import socket
 from argparse import ArgumentParser
 from typing import Any
@@ -9,6 +10,8 @@ from challenge.management.base import InstallationCommand, add_address
 from challenge.runtime import webserver
 from challenge.services.demo import remove_demo_login
 
+logger = logging.getLogger(__name__)
+
 
 class Command(InstallationCommand):
     help = "Run the web server alone."
@@ -18,10 +21,11 @@ class Command(InstallationCommand):
         parser.add_argument("--fd", type=int, help="use this inherited socket instead")
 
     def handle(self, *, host: str, port: int, fd: int | None, **options: Any) -> None:
-        if fd is None:
+        if fd is None:  # Otherwise `serve` has seen to both.
             self.check()
-        if fd is None or settings.SIDEBAND_URL:  # Otherwise `serve` has decided.
             remove_demo_login()
+        if settings.SIDEBAND_SITE_URL and ".console." in settings.EMAIL_BACKEND:
+            logger.warning("EMAIL_URL is not set: mail, with its sign-in links, is only printed.")
         connection.close()
         with webserver.bind(host, port) if fd is None else socket.socket(fileno=fd) as listener:
             webserver.serve(listener)

@@ -1,0 +1,78 @@
+"""Trying each part of an installation, as `status` reports it."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import timedelta
+from io import BytesIO
+
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.db import connection
+
+from challenge import storage
+from challenge.celery import app
+from challenge.models import Evaluation, Job
+from challenge.selectors.health import SWEEPER, queue_state, workers_alive
+from challenge.services import broker
+
+
+@dataclass(frozen=True)
+class Finding:
+    ok: bool
+    detail: str
+
+
+def diagnose(longest_wait: timedelta) -> dict[str, Finding]:
+    findings = {
+        "database": _attempt(_database),
+        "broker": _attempt(_broker),
+        "storage": _attempt(_storage),
+    }
+    for part, probe in (("workers", _workers), ("queue", lambda: _queue(longest_wait))):
+        is_known = findings["database"].ok
+        findings[part] = _attempt(probe) if is_known else Finding(False, "needs the database")
+    return findings
+
+
+def _attempt(probe: Callable[[], Finding]) -> Finding:
+    try:
+        return probe()
+    except Exception as error:  # Each part has its own family of errors.
+        cause = error.__cause__ or error
+        return Finding(False, " ".join(f"{type(cause).__name__}: {cause}".split()))
+
+
+def _database() -> Finding:
+    connection.ensure_connection()
+    version = ".".join(map(str, connection.get_database_version()))
+    return Finding(True, f"{connection.display_name} {version}")
+
+
+def _broker() -> Finding:
+    kind = app.connection_for_write().transport.driver_type
+    return Finding(True, f"{kind}, {broker.depth(Evaluation) + broker.depth(Job)} messages waiting")
+
+
+def _storage() -> Finding:
+    name = storage.store("probes", BytesIO(b"probe"))
+    try:
+        is_intact = storage.read(name) == b"probe"
+    finally:
+        storage.discard(name)
+    return Finding(is_intact, str(getattr(default_storage, "bucket_name", settings.MEDIA_ROOT)))
+
+
+def _workers() -> Finding:
+    alive, roles = workers_alive(), (Evaluation.queue, Job.queue, SWEEPER)
+    counts = ", ".join(f"{role} {alive[role]}" for role in roles)
+    return Finding(all(alive[role] for role in roles), counts)
+
+
+def _queue(longest_wait: timedelta) -> Finding:
+    queue = queue_state()
+    age = queue.age or timedelta()
+    return Finding(
+        age <= longest_wait,
+        f"{queue.queued} queued, {queue.running} running, {queue.rescoring} to rescore; "
+        f"the oldest upload has waited {age.total_seconds():.0f} s",
+    )
