@@ -12,7 +12,7 @@ from challenge.selectors.published import PublishedFile
 
 
 def stored_file(name: str, filename: str) -> FileResponse:
-    return _attachment(storage.open_stored(name), filename)
+    return attachment(storage.open_stored(name), filename)
 
 
 def published_file(file: PublishedFile) -> FileResponse:
@@ -25,10 +25,10 @@ def submitted_file(submission: Submission) -> FileResponse:
 
 
 def made_file(content: bytes, filename: str) -> FileResponse:
-    return _attachment(BytesIO(content), filename)
+    return attachment(BytesIO(content), filename)
 
 
-def _attachment(file: IO[bytes], filename: str) -> FileResponse:
+def attachment(file: IO[bytes], filename: str) -> FileResponse:
     # A guessed type would make browsers unpack a .gz and save it under the same name.
     return FileResponse(
         file, as_attachment=True, filename=filename, content_type="application/octet-stream"

@@ -1,13 +1,13 @@
-from django.contrib import admin
 from django.urls import include, path
 
+from challenge.admin.site import panel
 from challenge.api import api
 from challenge.views.health import healthz
 
 urlpatterns = [
     path("healthz", healthz, name="healthz"),
     path("api/v1/", api.urls),
-    path("admin/", admin.site.urls),
+    path("admin/", panel.urls),
     path("accounts/", include("allauth.urls")),
     path("", include("challenge.views.community_urls")),
 ]

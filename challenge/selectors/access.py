@@ -14,6 +14,9 @@ from challenge.models import Challenge, Guest, Membership, Team
 
 AnyUser = User | AnonymousUser
 
+# The session's list of slugs whose organiser wants to see what a participant sees.
+AS_PARTICIPANT = "as_participant"
+
 
 @dataclass(frozen=True)
 class Viewer:

@@ -1,7 +1,10 @@
-"""A challenge's results as CSV, for organisers: private scores and full precision."""
+"""What organisers take away: the folder as a zip, and results with private scores as CSV."""
 
+import tempfile
+import zipfile
 from collections import defaultdict
 from pathlib import Path
+from typing import IO
 
 from challenge.models import Challenge, Split
 from challenge.selectors.folders import write_folder
@@ -36,6 +39,23 @@ def write_export(challenge: Challenge, out: Path) -> None:
     write_folder(challenge, out)
     (out / "results.csv").write_bytes(results_csv(challenge))
     (out / "standings.csv").write_bytes(standings_csv(challenge))
+
+
+def folder_zip(challenge: Challenge) -> IO[bytes]:
+    """The export as an open temporary file, which is gone once it is closed."""
+    packed = tempfile.TemporaryFile()  # noqa: SIM115
+    with (
+        tempfile.TemporaryDirectory(prefix="sideband-") as scratch,
+        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+    ):
+        write_export(challenge, Path(scratch) / challenge.slug)
+        for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
+            is_packed = path.suffix in (".gz", ".zip", ".parquet")
+            archive.write(
+                path, path.relative_to(scratch), zipfile.ZIP_STORED if is_packed else None
+            )
+    packed.seek(0)
+    return packed
 
 
 def results_csv(challenge: Challenge) -> bytes:

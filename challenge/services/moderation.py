@@ -10,6 +10,7 @@ from challenge.services.lifecycle import require_not_final
 from challenge.services.locking import locked
 from challenge.services.log import record_act
 from challenge.services.standings import mark_boards_changed, refresh_standings
+from challenge.services.teams import set_name
 from challenge.text import one_line
 
 LONGEST_REASON = 500
@@ -81,6 +82,15 @@ def reinstate(team: Team, by: User | None, reason: str = "") -> None:
             raise ConflictError(f"{team} is not disqualified.")
         _set_disqualification(team, challenge, "")
         record_act(challenge, by, f"Reinstated the team {team}", reason)
+
+
+def rename_team(team: Team, by: User | None, name: str) -> None:
+    with locked(team.challenge_id) as challenge:
+        team = _current_team(team, challenge)
+        old = team.name
+        set_name(team, name)
+        mark_boards_changed(challenge)
+        record_act(challenge, by, f"Renamed the team {old} to {team}")
 
 
 def require_reason(reason: str) -> str:

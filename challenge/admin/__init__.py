@@ -1,0 +1,1 @@
+"""The organisers' panel, at /admin/. It reads through selectors and writes through services."""

@@ -1,0 +1,42 @@
+"""Training the reference models, and what became of each."""
+
+from django import forms
+from django.http import HttpResponse
+
+from challenge.admin.common import PanelRequest, go_to, reporting, show
+from challenge.models import PENDING, Job
+from challenge.selectors.access import Viewer
+from challenge.selectors.dashboard import latest_jobs
+from challenge.selectors.results import result_of, visible_submissions
+from challenge.services.errands import request_baselines
+from evaluator.baselines import MODELS, model_names
+
+
+class BaselineForm(forms.Form):
+    model = forms.ChoiceField(choices=[(name, name) for name in (*MODELS, "all")])
+    tune = forms.BooleanField(
+        label="Tune the neural network over its grid, which takes much longer", required=False
+    )
+
+
+def baselines(request: PanelRequest) -> HttpResponse:
+    challenge = request.challenge
+    form = BaselineForm(request.POST or None)
+    if form.is_valid():
+        names, tune = model_names(form.cleaned_data["model"]), form.cleaned_data["tune"]
+        with reporting(request, "Queued for training. This page updates itself."):
+            request_baselines(challenge, request.user, names, tune=tune)
+        return go_to(request, "baselines")
+
+    viewer = Viewer(request.user, challenge, is_organiser=True)
+    names = dict(challenge.baselines.values_list("submission", "name"))
+    entries = visible_submissions(viewer).filter(pk__in=names)
+    results = {names[entry.pk]: result_of(entry, viewer) for entry in entries}
+    jobs = {j.arguments["name"]: j for j in latest_jobs(challenge) if j.kind == Job.Kind.BASELINE}
+    return show(
+        request,
+        "baselines",
+        form=form,
+        rows=[(model, results.get(name), jobs.get(name)) for name, model in MODELS.items()],
+        is_busy=any(each.status in PENDING for each in (*jobs.values(), *results.values())),
+    )

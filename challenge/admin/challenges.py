@@ -1,0 +1,94 @@
+"""The list of an organiser's challenges, a new one from a zip, and each one's home."""
+
+from django import forms
+from django.contrib import messages
+from django.db.models import Count, OuterRef, Subquery
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST
+
+from challenge import downloads
+from challenge.admin.common import PanelRequest, on_disk, refusals_in, show
+from challenge.admin.steps import available_steps
+from challenge.models import Challenge, Submission, Team
+from challenge.selectors import exports
+from challenge.selectors.access import AS_PARTICIPANT, organised_challenges
+from challenge.selectors.dashboard import open_errors
+from challenge.selectors.write_ups import prize_winners_owing_write_up
+from challenge.services.importing import import_challenge
+from challenge.services.lifecycle import unsettled_entries
+
+
+class ZipForm(forms.Form):
+    folder = forms.FileField(
+        label="Zip of the challenge folder", widget=forms.FileInput({"accept": ".zip"})
+    )
+
+
+def index(request: PanelRequest) -> HttpResponse:
+    counts = {
+        name: Subquery(
+            model.objects.filter(challenge=OuterRef("pk"))
+            .values("challenge")
+            .values_list(Count("pk"))
+        )
+        for name, model in (("team_count", Team), ("submission_count", Submission))
+    }
+    own = organised_challenges(request.user).defer("audit").annotate(**counts)
+    context = {"challenges": own.order_by("-created_at"), "may_create": _may_create(request)}
+    return render(request, "admin/challenges.html", context)
+
+
+def create(request: PanelRequest) -> HttpResponse:
+    if not _may_create(request):
+        raise Http404
+    form = ZipForm(request.POST, request.FILES) if request.method == "POST" else ZipForm()
+    if form.is_valid():
+        with refusals_in(form), on_disk(form.cleaned_data["folder"]) as path:
+            challenge = import_challenge(path, request.user)
+            messages.success(request, "Imported as a draft. Only its organisers can see it.")
+            return redirect("admin:challenge", challenge.slug)
+    return render(request, "admin/new.html", {"form": form})
+
+
+def home(request: PanelRequest) -> HttpResponse:
+    challenge = request.challenge
+    phases = list(Challenge.Phase)
+    return show(
+        request,
+        "home",
+        phases=phases,
+        reached=phases[: phases.index(challenge.phase)],
+        steps=available_steps(challenge),
+        teams=challenge.teams.count(),
+        submissions=challenge.submissions.count(),
+        has_baseline=challenge.baselines.exists(),
+        errors=open_errors(challenge).count(),
+        unsettled=challenge.phase == Challenge.Phase.CLOSED
+        and unsettled_entries(challenge).count(),
+        owing=prize_winners_owing_write_up(challenge),
+    )
+
+
+@require_POST
+def view_as_participant(request: PanelRequest) -> HttpResponse:
+    slugs = {*request.session.get(AS_PARTICIPANT, []), request.challenge.slug}
+    request.session[AS_PARTICIPANT] = sorted(slugs)
+    return redirect(request.challenge)
+
+
+def export(request: PanelRequest, name: str) -> FileResponse:
+    challenge = request.challenge
+    filename = f"{challenge.slug}-{name}"
+    match name:
+        case "folder.zip":
+            return downloads.attachment(exports.folder_zip(challenge), filename)
+        case "results.csv":
+            return downloads.made_file(exports.results_csv(challenge), filename)
+        case "standings.csv":
+            return downloads.made_file(exports.standings_csv(challenge), filename)
+    raise Http404
+
+
+def _may_create(request: PanelRequest) -> bool:
+    return request.user.is_staff or request.user.is_superuser

@@ -1,0 +1,79 @@
+"""Django's change lists, for searching, filtering and sorting. They edit and delete nothing."""
+
+from typing import Any, ClassVar
+
+from django.contrib import admin
+from django.db.models import Q, QuerySet
+from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+
+from challenge.text import printable
+
+LONGEST_SEARCH = 200
+
+
+class ReadOnlyList(admin.ModelAdmin):
+    """Its URL decides who may see it, and `get_queryset` which rows they see."""
+
+    change_list_template = "admin/list.html"
+    list_display_links = None
+    list_per_page = 25
+    list_max_show_all = 0
+    show_full_result_count = False
+    show_facets = admin.ShowFacets.NEVER
+    actions: Any = None
+    empty_value_display = "–"
+
+    def has_view_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return True
+
+    def has_add_permission(self, request: HttpRequest) -> bool:
+        return False
+
+    def has_change_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return False
+
+    def lookup_allowed(self, lookup: str, value: str, request: HttpRequest | None = None) -> bool:
+        """Only the filters on the page, which Django does not ask about, narrow a list."""
+        return any(lookup == getattr(each, "parameter_name", None) for each in self.list_filter)
+
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Any], search_term: str
+    ) -> tuple[QuerySet[Any], bool]:
+        text = printable(search_term).strip()[:LONGEST_SEARCH]
+        return queryset.filter(self.matching(request, text)) if text else queryset, False
+
+    def matching(self, request: Any, text: str) -> Q:
+        fields = [(f"{field}__icontains", text) for field in self.search_fields]
+        return Q(*fields, _connector=Q.OR)
+
+
+class Choice(admin.SimpleListFilter):
+    """A menu. `options` has a label and a condition for each value in the URL."""
+
+    options: ClassVar[dict[str, tuple[str, Q]]]
+
+    def lookups(self, request: HttpRequest, model_admin: Any) -> list[tuple[str, str]]:
+        return [(value, label) for value, (label, _) in self.options.items()]
+
+    def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        _, condition = self.options.get(self.value() or "", ("", Q()))
+        return queryset.filter(condition)
+
+
+def link(text: object, page: str, *arguments: Any) -> SafeString:
+    return format_html('<a href="{}">{}</a>', reverse(f"admin:{page}", args=arguments), text)
+
+
+def badge(text: object, style: str) -> SafeString:
+    return format_html(' <span class="badge {}">{}</span>', style, text)
+
+
+def as_id(text: str) -> int:
+    """The id that a user typed, or one that no row has."""
+    return int(text) if text.isdecimal() and len(text) < 18 else 0

@@ -1,0 +1,40 @@
+"""The log of what a challenge's organisers did."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404
+from django.utils.html import format_html
+
+from challenge.admin.common import PanelRequest, show
+from challenge.admin.lists import ReadOnlyList, link
+from challenge.models import Act
+from challenge.templatetags.sideband import moment
+
+
+class ActList(ReadOnlyList):
+    list_display = ["when", "actor", "act", "reason"]
+    sortable_by = ["when"]
+    ordering = ["-pk"]
+    search_fields = ["actor", "summary", "reason"]
+    search_help_text = "Who, what or why"
+
+    def get_queryset(self, request: Any) -> QuerySet[Act]:
+        return request.challenge.acts.all()
+
+    @admin.display(ordering="pk")
+    def when(self, act: Act) -> str:
+        return moment(act.at)
+
+    def act(self, act: Act) -> str:
+        if not act.replaced_text:
+            return act.summary
+        earlier = link("the earlier text", "replaced_text", act.challenge.slug, act.pk)
+        return format_html("{} ({})", act.summary, earlier)
+
+
+def replaced_text(request: PanelRequest, pk: int) -> HttpResponse:
+    act = get_object_or_404(request.challenge.acts.exclude(replaced_text=""), pk=pk)
+    return show(request, "replaced_text", act=act)

@@ -1,0 +1,84 @@
+"""A challenge's organisers and guests."""
+
+import re
+
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+
+from challenge.admin.common import PanelRequest, go_to, refusals_in, reporting, show
+from challenge.admin.lists import as_id
+from challenge.selectors.access import organises
+from challenge.services import staffing
+
+# An address book's `Name <address>`, or a run of characters between separators.
+_NAME = re.compile(r'(?:"[^"\n]*"|[^<>,;@\n]*) *<([^<>\s]+)>|([^\s,;]+)')
+
+
+class OrganiserForm(forms.Form):
+    username = forms.CharField(max_length=150, help_text="They will see every private score.")
+
+
+class GuestForm(forms.Form):
+    names = forms.CharField(
+        label="Usernames or email addresses",
+        max_length=20_000,
+        help_text="One on a line, or separated by commas. Each person gets an email.",
+        widget=forms.Textarea({"rows": 3}),
+    )
+
+    def clean_names(self) -> list[str]:
+        return [address or name for address, name in _NAME.findall(self.cleaned_data["names"])]
+
+
+def people(request: PanelRequest) -> HttpResponse:
+    challenge, posted = request.challenge, request.POST
+    if "remove" in posted or "uninvite" in posted:
+        return _remove(request)
+
+    organiser_form = OrganiserForm(posted if "username" in posted else None)
+    if organiser_form.is_valid():
+        with refusals_in(organiser_form):
+            user = staffing.user_named(organiser_form.cleaned_data["username"])
+            staffing.add_organiser(challenge, user, request.user)
+            messages.success(request, f"{user} is an organiser.")
+            return go_to(request, "people")
+
+    guest_form = GuestForm(posted if "names" in posted else None)
+    if guest_form.is_valid():
+        with refusals_in(guest_form):
+            _invite(request, guest_form.cleaned_data["names"])
+            return go_to(request, "people")
+
+    guests = challenge.guests.select_related("user").order_by("-pk")
+    return show(
+        request,
+        "people",
+        organisers=challenge.organisers.order_by("username"),
+        page=Paginator(guests, 25).get_page(request.GET.get("page")),
+        organiser_form=organiser_form,
+        guest_form=guest_form,
+    )
+
+
+def _invite(request: PanelRequest, names: list[str]) -> None:
+    link = request.build_absolute_uri(request.challenge.get_absolute_url())
+    invited = staffing.invite(request.challenge, names, request.user, link=link)
+    messages.success(request, f"New guests: {len(invited.guests)}.")
+    if not invited.were_mailed:
+        messages.warning(request, f"The mail server failed, so send them the link yourself: {link}")
+
+
+def _remove(request: PanelRequest) -> HttpResponse:
+    challenge = request.challenge
+    if "uninvite" in request.POST:
+        guest = get_object_or_404(challenge.guests, pk=as_id(request.POST["uninvite"]))
+        with reporting(request, f"Withdrew the invitation of {guest}."):
+            staffing.uninvite(guest, request.user)
+    else:
+        user = get_object_or_404(challenge.organisers, pk=as_id(request.POST["remove"]))
+        with reporting(request, f"{user} is no longer an organiser."):
+            staffing.remove_organiser(challenge, user, request.user)
+    return go_to(request, "people") if organises(request.user, challenge) else redirect("/")

@@ -1,0 +1,104 @@
+"""Rescoring: a new version, its progress and preview, the switch and the way back."""
+
+from contextlib import nullcontext
+from typing import Any
+
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import FileResponse, Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from challenge import downloads
+from challenge.admin.common import (
+    PanelRequest,
+    go_to,
+    on_disk,
+    refusals_in,
+    reporting,
+    show,
+    without_file_name,
+)
+from challenge.admin.scoring_form import ScoringForm
+from challenge.models import Scoring, Split, Status
+from challenge.selectors.rescoring import changes_between, preview, progress_of
+from challenge.services import rescoring
+from evaluator.spec import Spec
+
+
+def versions(request: PanelRequest) -> HttpResponse:
+    challenge = request.challenge
+    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
+    form = ScoringForm(*posted, Spec.from_dict(challenge.scoring.spec))
+    if form.is_valid():
+        upload, reason = form.cleaned_data["solution"], form.cleaned_data["reason"]
+        with (
+            refusals_in(form),
+            without_file_name(),
+            on_disk(upload) if upload else nullcontext() as path,
+        ):
+            scoring = rescoring.propose(
+                challenge, request.user, spec=form.spec(), solution=path, reason=reason
+            )
+            messages.success(request, "Rescoring has begun. No board changes until you switch.")
+            return go_to(request, "scoring_version", scoring.number)
+    return show(request, "scoring", form=form, scorings=challenge.scorings.order_by("-number"))
+
+
+def version(request: PanelRequest, number: int) -> HttpResponse:
+    challenge, scoring = request.challenge, _scoring(request, number)
+    if request.method == "POST":
+        return _act(request, scoring)
+    changes = changes_between(challenge.scoring, scoring)
+    context: dict[str, Any] = {"scoring": scoring, "changes": changes}
+    if scoring.pk != challenge.proposed_scoring_id:
+        return show(request, "scoring_version", **context)
+    progress = progress_of(scoring)
+    failed = scoring.evaluations.filter(status=Status.ERROR).order_by("submission")
+    context |= {"progress": progress, "failures": failed.values_list("submission", flat=True)[:10]}
+    if progress.blocking:
+        return show(request, "rescoring", **context)
+
+    outcome = preview(challenge, scoring)
+    default = Split.PRIVATE if challenge.is_unblinded else Split.PUBLIC
+    split = request.GET["board"] if request.GET.get("board") in Split.values else default
+    moves = outcome.boards[split]
+    return show(
+        request,
+        "rescoring",
+        verdicts=outcome.verdicts,
+        split=split,
+        moved=sum(move.old_rank != move.new_rank for move in moves),
+        page=Paginator(moves, 50).get_page(request.GET.get("page")),
+        **context,
+    )
+
+
+def solution(request: PanelRequest, number: int) -> FileResponse:
+    scoring = _scoring(request, number)
+    return downloads.stored_file(str(scoring.solution), scoring.solution_name)
+
+
+def _scoring(request: PanelRequest, number: int) -> Scoring:
+    return get_object_or_404(request.challenge.scorings, number=number)
+
+
+def _act(request: PanelRequest, scoring: Scoring) -> HttpResponse:
+    challenge, by = request.challenge, request.user
+    match request.POST.get("action"):
+        case "propose":
+            with reporting(request, "No board changes until you switch."):
+                rescoring.propose_again(scoring, by)
+        case "retry":
+            with reporting(request, "The failed files are queued again."):
+                rescoring.retry_errors(challenge, by)
+        case "switch":
+            with reporting(request, f"Version {scoring.number} is live, on every board."):
+                rescoring.switch(challenge, by, previewed=scoring)
+                return go_to(request, "scoring")
+        case "discard":
+            with reporting(request, "Discarded the proposal. No board has changed."):
+                rescoring.discard(challenge, by)
+                return go_to(request, "scoring")
+        case _:
+            raise Http404
+    return go_to(request, "scoring_version", scoring.number)

@@ -1,0 +1,90 @@
+"""The form for a new scoring. Its fields follow the evaluator's metrics and checks."""
+
+import json
+from typing import Any
+
+from django import forms
+from pydantic.fields import FieldInfo
+
+from challenge.services.moderation import LONGEST_REASON
+from evaluator.checks import CHECKS
+from evaluator.metrics import METRICS
+from evaluator.spec import Spec
+
+METRIC_KEYS = {
+    key: info
+    for metric in METRICS.values()
+    for key, info in metric.model_fields.items()
+    if key != "name"
+}
+CHECK_KEYS = {name: check.model_fields for name, check in CHECKS.items()}
+
+
+class ScoringForm(forms.Form):
+    """A field is named by its path in challenge.toml. An empty one takes its default."""
+
+    solution = forms.FileField(
+        label="Corrected solution",
+        required=False,
+        help_text="CSV, gzipped CSV or Parquet, with the same ids. Without one, it stays as it is.",
+    )
+    metric = forms.ChoiceField(
+        label="name", choices=[(name, metric.title) for name, metric in METRICS.items()]
+    )
+    sidebands = forms.CharField(
+        label="Sidebands",
+        required=False,
+        help_text="Such as [[1600, 1747], [1807, 1950]]. Empty: every mass.",
+        max_length=500,
+    )
+    reason = forms.CharField(max_length=LONGEST_REASON, help_text="It goes in the log.")
+
+    def __init__(self, data: Any, files: Any, live: Spec) -> None:
+        ranges = live.checks.sidebands
+        initial = {"metric": live.metric.name, "sidebands": json.dumps(ranges) if ranges else ""}
+        super().__init__(data, files, initial=initial)
+        self.live = live
+        for key, info in METRIC_KEYS.items():
+            self._add(f"metric.{key}", info, getattr(live.metric, key, None))
+        for name, keys in CHECK_KEYS.items():
+            for key, info in keys.items():
+                self._add(f"{name}.{key}", info, getattr(getattr(live.checks, name), key))
+
+    def clean_sidebands(self) -> Any:
+        try:
+            return json.loads(self.cleaned_data["sidebands"] or "[]")
+        except ValueError:
+            raise forms.ValidationError("Write them as [[1600, 1747], [1807, 1950]].") from None
+
+    def groups(self) -> list[tuple[str, list[forms.BoundField]]]:
+        return [
+            ("Solution", [self["solution"]]),
+            ("Metric", [self["metric"], *(self[f"metric.{key}"] for key in METRIC_KEYS)]),
+            *(
+                (CHECKS[name].title, [self[f"{name}.{key}"] for key in keys])
+                for name, keys in CHECK_KEYS.items()
+            ),
+            ("Both mass checks", [self["sidebands"]]),
+            ("Why", [self["reason"]]),
+        ]
+
+    def spec(self) -> Spec:
+        """Raises InputError if the values would not do in challenge.toml."""
+        name = self.cleaned_data["metric"]
+        metric = self._table("metric", METRICS[name].model_fields) | {"name": name}
+        checks: dict[str, Any] = {name: self._table(name, k) for name, k in CHECK_KEYS.items()}
+        checks["sidebands"] = self.cleaned_data["sidebands"]
+        return Spec.from_dict(self.live.to_dict() | {"metric": metric, "checks": checks})
+
+    def _add(self, path: str, info: FieldInfo, value: Any) -> None:
+        kinds: dict[Any, Any] = {
+            bool: forms.BooleanField,
+            int: forms.IntegerField,
+            str: forms.CharField,
+        }
+        kind = kinds.get(info.annotation, forms.FloatField)
+        self.fields[path] = kind(label=path.partition(".")[2], required=False, initial=value)
+
+    def _table(self, table: str, keys: dict[str, FieldInfo]) -> dict[str, Any]:
+        values = {key: self.cleaned_data.get(f"{table}.{key}") for key in keys}
+        return {key: value for key, value in values.items() if value is not None}

@@ -1,0 +1,135 @@
+"""Who may enter the panel, and its URLs.
+
+Django's stock pages for editing and deleting are not mounted: they would bypass the services.
+"""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any
+
+from django.contrib import admin
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import URLPattern, URLResolver, path, reverse
+from django.views.decorators.cache import never_cache
+
+from challenge.admin import (
+    baselines,
+    challenges,
+    dashboard,
+    editing,
+    log,
+    people,
+    scoring,
+    steps,
+    submissions,
+    teams,
+    users,
+)
+from challenge.admin.common import PanelRequest
+from challenge.models import Act, Submission, Team
+from challenge.selectors.access import may_enter_panel, organised_challenges
+
+View = Callable[..., Any]
+
+
+class Panel(admin.AdminSite):
+    def has_permission(self, request: HttpRequest) -> bool:
+        return may_enter_panel(request.user)
+
+    def admin_view(self, view: Any, cacheable: bool = False) -> Any:
+        """Strangers are sent to sign in. To anyone else who may not enter, there is no panel."""
+
+        @never_cache
+        @login_required
+        @wraps(view)
+        def inner(request: HttpRequest, **arguments: Any) -> Any:
+            if not self.has_permission(request):
+                raise Http404
+            return view(request, **arguments)
+
+        return inner
+
+    def login(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
+        """The site has one sign-in page, and so one set of rate limits."""
+        return redirect_to_login(request.GET.get("next") or reverse("admin:index"))
+
+    def each_context(self, request: HttpRequest) -> dict[str, Any]:
+        return {"challenge": getattr(request, "challenge", None)}
+
+    def get_urls(self) -> list[URLPattern | URLResolver]:
+        def listing(model: Any) -> View:
+            return self.get_model_admin(model).changelist_view
+
+        general = [
+            ("", challenges.index, "index"),
+            ("new/", challenges.create, "new"),
+            ("users/", _for_superusers(listing(User)), "users"),
+            ("users/new/", _for_superusers(users.create), "new_user"),
+            ("users/<int:pk>/", _for_superusers(users.edit), "user"),
+        ]
+        in_challenge = [
+            ("", challenges.home, "challenge"),
+            ("as-participant/", challenges.view_as_participant, "as_participant"),
+            ("export/<name>", challenges.export, "export"),
+            ("steps/<name>/", steps.confirm, "step"),
+            ("dashboard/", dashboard.dashboard, "dashboard"),
+            ("jobs/<int:pk>/retry/", dashboard.retry_job, "retry_job"),
+            ("submissions/", listing(Submission), "submissions"),
+            ("submissions/<int:pk>/", submissions.inspect, "submission"),
+            ("submissions/<int:pk>/file/", submissions.download, "submission_file"),
+            ("submissions/<int:pk>/plots/<name>.svg", submissions.plot, "submission_plot"),
+            ("teams/", listing(Team), "teams"),
+            ("teams/<int:pk>/", teams.inspect, "team"),
+            ("scoring/", scoring.versions, "scoring"),
+            ("scoring/<int:number>/", scoring.version, "scoring_version"),
+            ("scoring/<int:number>/solution/", scoring.solution, "solution"),
+            ("baselines/", baselines.baselines, "baselines"),
+            ("pages/", editing.pages, "pages"),
+            ("pages/new/", editing.edit_page, "new_page"),
+            ("pages/<int:pk>/", editing.edit_page, "page"),
+            ("settings/", editing.settings, "settings"),
+            ("people/", people.people, "people"),
+            ("log/", listing(Act), "log"),
+            ("log/<int:pk>/", log.replaced_text, "replaced_text"),
+        ]
+        general += [
+            (f"c/<slug:slug>/{route}", _for_organisers(view), name)
+            for route, view, name in in_challenge
+        ]
+        return [
+            path("login/", self.login, name="login"),
+            *(path(route, self.admin_view(view), name=name) for route, view, name in general),
+        ]
+
+
+def _for_organisers(view: View) -> View:
+    """Every query under /admin/c/SLUG/ starts from the challenge that this puts on the request."""
+
+    @wraps(view)
+    def inner(request: PanelRequest, slug: str, **arguments: Any) -> Any:
+        own = organised_challenges(request.user).select_related("live_scoring")
+        request.challenge = get_object_or_404(own, slug=slug)
+        return view(request, **arguments)
+
+    return inner
+
+
+def _for_superusers(view: View) -> View:
+    @wraps(view)
+    def inner(request: PanelRequest, **arguments: Any) -> Any:
+        if not request.user.is_superuser:
+            raise Http404
+        return view(request, **arguments)
+
+    return inner
+
+
+panel = Panel()
+panel.register(Submission, submissions.SubmissionList)
+panel.register(Team, teams.TeamList)
+panel.register(Act, log.ActList)
+panel.register(User, users.UserList)

@@ -1,0 +1,109 @@
+"""A challenge's teams."""
+
+from typing import Any
+
+from django.contrib import admin
+from django.db.models import F, OuterRef, Prefetch, Q, QuerySet, Subquery
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+
+from challenge.admin.common import PanelRequest, go_to, reporting, show
+from challenge.admin.lists import Choice, ReadOnlyList, badge, link
+from challenge.models import Membership, Split, Standing, Team
+from challenge.selectors.access import Viewer
+from challenge.selectors.boards import rank_of
+from challenge.selectors.results import result_of, visible_submissions
+from challenge.services import moderation
+from challenge.templatetags.sideband import ago, score
+from challenge.text import fold
+
+LATEST_SHOWN = 10
+
+
+class StandingFilter(Choice):
+    title, parameter_name = "standing", "standing"
+    options = {
+        "ranked": ("Ranked", Q(best__isnull=False)),
+        "unranked": ("No valid entry", Q(best=None, disqualified_for="")),
+        "disqualified": ("Disqualified", ~Q(disqualified_for="")),
+    }
+
+
+class TeamList(ReadOnlyList):
+    list_display = ["team", "members", "entries", "best_public", "last_entry"]
+    list_filter = [StandingFilter]
+    search_fields = ["name"]
+    search_help_text = "Team, username or address"
+
+    def get_ordering(self, request: Any) -> list[Any]:
+        return [F("best").desc(nulls_last=True), "pk"]
+
+    def get_queryset(self, request: Any) -> QuerySet[Team]:
+        line = Standing.objects.filter(team=OuterRef("pk"), split=Split.PUBLIC).order_by()
+        members = Prefetch("memberships", Membership.objects.select_related("user"))
+        return request.challenge.teams.prefetch_related(members).annotate(
+            best=Subquery(line.values("score")),
+            valid_entries=Subquery(line.values("entries")),
+            last_entry_at=Subquery(line.values("last_entry_at")),
+        )
+
+    def matching(self, request: PanelRequest, text: str) -> Q:
+        members = request.challenge.memberships.filter(
+            Q(user__username__icontains=text) | Q(user__email__icontains=text)
+        )
+        return Q(folded_name__contains=fold(text)) | Q(pk__in=members.values("team"))
+
+    @admin.display(ordering="folded_name")
+    def team(self, team: Team) -> str:
+        name = link(team, "team", team.challenge.slug, team.pk)
+        return name + badge("Disqualified", "bad") if team.disqualified_for else name
+
+    def members(self, team: Team) -> str:
+        return ", ".join(membership.user.username for membership in team.memberships.all())
+
+    @admin.display(description="Valid entries", ordering=F("valid_entries").desc(nulls_last=True))
+    def entries(self, team: Any) -> int:
+        return team.valid_entries or 0
+
+    @admin.display(ordering=F("best").desc(nulls_last=True))
+    def best_public(self, team: Any) -> str | None:
+        return None if team.best is None else score(team.best)
+
+    @admin.display(ordering=F("last_entry_at").desc(nulls_last=True))
+    def last_entry(self, team: Any) -> str | None:
+        return team.last_entry_at and ago(team.last_entry_at)
+
+
+def inspect(request: PanelRequest, pk: int) -> HttpResponse:
+    team = get_object_or_404(request.challenge.teams, pk=pk)
+    if request.method == "POST":
+        _moderate(request, team)
+        return go_to(request, "team", pk)
+    viewer = Viewer(request.user, request.challenge, is_organiser=True)
+    submissions = visible_submissions(viewer).filter(team=team)
+    return show(
+        request,
+        "team",
+        team=team,
+        memberships=team.memberships.select_related("user"),
+        public_rank=rank_of(team),
+        private_rank=rank_of(team, Split.PRIVATE),
+        total=submissions.count(),
+        results=[result_of(submission, viewer) for submission in submissions[:LATEST_SHOWN]],
+    )
+
+
+def _moderate(request: PanelRequest, team: Team) -> None:
+    reason = request.POST.get("reason", "")
+    match request.POST.get("action"):
+        case "disqualify":
+            with reporting(request, f"{team} is disqualified, and off the boards."):
+                moderation.disqualify(team, request.user, reason)
+        case "reinstate":
+            with reporting(request, f"{team} is back in good standing."):
+                moderation.reinstate(team, request.user, reason)
+        case "rename":
+            with reporting(request, "Renamed the team."):
+                moderation.rename_team(team, request.user, request.POST.get("name", ""))
+        case _:
+            raise Http404

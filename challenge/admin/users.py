@@ -1,0 +1,121 @@
+"""Accounts, for superusers. They can switch an account off; only its owner deletes it."""
+
+from typing import Any
+
+from allauth.account.adapter import get_adapter
+from allauth.account.utils import filter_users_by_email
+from django import forms
+from django.contrib import admin, messages
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import SetPasswordForm, UserCreationForm
+from django.contrib.auth.models import User
+from django.db.models import Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.safestring import SafeString
+
+from challenge.admin.common import PanelRequest, refusals_in
+from challenge.admin.lists import Choice, ReadOnlyList, badge, link
+from challenge.services.users import set_roles
+from challenge.templatetags.sideband import ago
+
+
+class RoleFilter(Choice):
+    title, parameter_name = "role", "role"
+    options = {
+        "staff": ("May create challenges", Q(is_staff=True)),
+        "superuser": ("Superuser", Q(is_superuser=True)),
+        "inactive": ("Switched off", Q(is_active=False)),
+    }
+
+
+class UserList(ReadOnlyList):
+    change_list_template = "admin/users.html"
+    list_display = ["name", "email", "roles", "joined"]
+    list_filter = [RoleFilter]
+    ordering = ["username"]
+    search_fields = ["username", "email"]
+    search_help_text = "Username or address"
+
+    @admin.display(description="Username", ordering="username")
+    def name(self, user: User) -> str:
+        return link(user, "user", user.pk)
+
+    def roles(self, user: User) -> str:
+        roles = [
+            (user.is_superuser, "Superuser", "accent"),
+            (user.is_staff, "Creates challenges", "info"),
+            (not user.is_active, "Switched off", "bad"),
+        ]
+        return SafeString("".join(badge(text, style) for is_on, text, style in roles if is_on))
+
+    @admin.display(ordering="date_joined")
+    def joined(self, user: User) -> str:
+        return ago(user.date_joined)
+
+
+class NewUserForm(UserCreationForm):
+    email = forms.EmailField(label="Email address", max_length=254)
+
+    class Meta:
+        model = User
+        fields = ["username", "email"]
+
+    def __init__(self, data: Any) -> None:
+        super().__init__(data)
+        for field in self.fields.values():
+            field.help_text = ""
+
+    def clean_username(self) -> str:
+        username = super().clean_username()
+        return get_adapter().clean_username(username) if username else username
+
+    def clean_email(self) -> str:
+        email = self.cleaned_data["email"].lower()
+        if filter_users_by_email(email):
+            raise forms.ValidationError("An account has that address.")
+        return email
+
+
+class RolesForm(forms.Form):
+    is_active = forms.BooleanField(label="May sign in and use API tokens", required=False)
+    is_staff = forms.BooleanField(label="May create challenges", required=False)
+    is_superuser = forms.BooleanField(
+        label="Superuser: organises every challenge and manages users", required=False
+    )
+
+
+def create(request: PanelRequest) -> HttpResponse:
+    form = NewUserForm(request.POST or None)
+    if form.is_valid():
+        user = form.save()
+        messages.success(request, f"Created the account {user}.")
+        return redirect("admin:user", user.pk)
+    return render(request, "admin/new_user.html", {"form": form})
+
+
+def edit(request: PanelRequest, pk: int) -> HttpResponse:
+    user, posted = get_object_or_404(User, pk=pk), request.POST
+    initial = {name: getattr(user, name) for name in RolesForm.base_fields}
+    roles = RolesForm(posted if "roles" in posted else None, initial=initial)
+    if roles.is_valid():
+        with refusals_in(roles):
+            set_roles(user, request.user, **roles.cleaned_data)
+            messages.success(request, f"Saved the roles of {user}.")
+            return redirect("admin:user", pk)
+
+    password = SetPasswordForm(user, posted if "password" in posted else None)
+    password.fields["new_password1"].help_text = ""
+    if password.is_valid():
+        update_session_auth_hash(request, password.save())
+        messages.success(request, f"Changed the password of {user}.")
+        return redirect("admin:user", pk)
+
+    context = {
+        "account": user,
+        "roles": roles,
+        "password": password,
+        "organised": user.organised.defer("audit"),
+        "memberships": user.memberships.select_related("challenge", "team"),
+    }
+    return render(request, "admin/user.html", context)

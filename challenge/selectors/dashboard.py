@@ -1,0 +1,90 @@
+"""How a challenge is going, for its organisers. It holds private scores."""
+
+import re
+from collections import Counter
+from datetime import date, timedelta
+from typing import NamedTuple
+
+from django.db.models import Count, DateField, QuerySet
+from django.db.models.functions import Cast
+
+from challenge.models import Challenge, Evaluation, Job, Split, Status, Submission
+
+DAYS = 30
+FAILURES_READ = 500
+LEADERS_PLOTTED = 300
+OUTCOMES: tuple[str, ...] = (Status.SCORED, Status.REJECTED, Status.INVALID, Status.ERROR)
+
+# What differs between two reports of one fault: quoted values, numbers and lists of them.
+_PARTICULARS = re.compile(r"(?:(?<!\w)'[^']*'|\d[\d,.]*)(?:,? (?:and )?)?")
+
+
+class Fault(NamedTuple):
+    times: int
+    status: str
+    example: str
+    submission_id: int
+
+
+class Point(NamedTuple):
+    team: str
+    public: float
+    private: float
+
+
+def open_errors(challenge: Challenge) -> QuerySet[Submission]:
+    """Submissions on which our workers failed, and that nobody has waived."""
+    failed = challenge.scoring.evaluations.filter(status=Status.ERROR)
+    return Submission.objects.filter(pk__in=failed.values("submission"), is_error_waived=False)
+
+
+def latest_jobs(challenge: Challenge) -> list[Job]:
+    """The last job of each kind, and the last for each baseline; newest first."""
+    latest: dict[tuple[str, str], Job] = {}
+    for job in challenge.jobs.order_by("-pk")[:200]:
+        latest.setdefault((job.kind, job.arguments.get("name", "")), job)
+    return list(latest.values())
+
+
+def outcomes_by_day(challenge: Challenge) -> dict[date, dict[str, int]]:
+    """Each UTC day of the month that ends with the last upload."""
+    last = challenge.submissions.order_by("submitted_at").values_list("submitted_at").last()
+    if last is None:
+        return {}
+    start = last[0].replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=DAYS - 1)
+    days = {start.date() + timedelta(days=n): dict.fromkeys(OUTCOMES, 0) for n in range(DAYS)}
+    counts = (
+        challenge.submissions.filter(submitted_at__range=(start, last[0]))
+        # TruncDate would call Python for every row on SQLite.
+        .values_list(Cast("submitted_at", DateField()), "live_evaluation__status")
+        .annotate(Count("pk"))
+    )
+    for day, status, count in counts:
+        if status in OUTCOMES:
+            days[day][status] = count
+    return days
+
+
+def commonest_faults(challenge: Challenge, limit: int = 6) -> list[Fault]:
+    """Among the latest files that were not scored, each with its newest example."""
+    failed = challenge.scoring.evaluations.filter(status__in=OUTCOMES[1:])
+    latest = failed.order_by("-submission").values("pk")[:FAILURES_READ]
+    rows = Evaluation.objects.filter(pk__in=latest).order_by("-submission")
+    times: Counter[str] = Counter()
+    examples = {}
+    for submission, status, errors in rows.values_list("submission", "status", "errors"):
+        for kind, error in {_kind_of(error): error for error in errors}.items():
+            times[kind] += 1
+            examples.setdefault(kind, (status, error, submission))
+    return [Fault(count, *examples[kind]) for kind, count in times.most_common(limit)]
+
+
+def public_against_private(challenge: Challenge) -> list[Point]:
+    """The entries that lead the public board."""
+    leaders = challenge.standings.filter(split=Split.PUBLIC)[:LEADERS_PLOTTED]
+    rows = leaders.values_list("team__name", "score", "submission__live_evaluation__private")
+    return list(map(Point._make, rows))
+
+
+def _kind_of(error: str) -> str:
+    return " ".join(_PARTICULARS.sub("", error).split()[:6])

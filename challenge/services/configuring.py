@@ -1,0 +1,151 @@
+"""Changing a challenge's settings and pages, and deleting a draft."""
+
+import hashlib
+import logging
+import re
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+
+from challenge import storage
+from challenge.errors import ConflictError, RefusalError
+from challenge.models import Challenge, Page, Submission
+from challenge.selectors.folders import spec_of
+from challenge.services.lifecycle import require_not_final
+from challenge.services.locking import locked
+from challenge.services.log import record_act
+from challenge.services.standings import refresh_standings
+from evaluator.limits import TEXT_FILE_BYTES, in_mib
+from evaluator.spec import Rules, Spec
+
+logger = logging.getLogger(__name__)
+
+DATES = {"opens", "closes", "merge_deadline", "grace_seconds"}
+
+
+def change_settings(challenge: Challenge, by: User | None, **changes: Any) -> list[str]:
+    """Set the title, the summary or keys of [rules], and return the names of those that changed.
+
+    Raises InputError if challenge.toml could not hold the outcome.
+    """
+    with locked(challenge.pk) as challenge:
+        tables = spec_of(challenge).to_dict()
+        for name, value in changes.items():
+            (tables["rules"] if name in Rules.model_fields else tables)[name] = value
+        spec = Spec.from_dict(tables)
+        wanted = {"title": spec.title, "summary": spec.summary, **spec.rules.model_dump()}
+        old = {name: getattr(challenge, name) for name in changes}
+        changed = [name for name in changes if wanted[name] != old[name]]
+        if not changed:
+            return []
+        for name in changed:
+            setattr(challenge, name, wanted[name])
+        if DATES.intersection(changed):
+            _check_dates(challenge)
+        if "final_selections" in changed and challenge.is_unblinded:
+            require_not_final(challenge)
+            refresh_standings(challenge)
+        challenge.save(update_fields=changed)
+        lines = [f"{name} from {_shown(old[name])} to {_shown(wanted[name])}" for name in changed]
+        record_act(challenge, by, f"Changed {'; '.join(lines)}")
+        return changed
+
+
+def add_page(challenge: Challenge, by: User | None, name: str, text: str) -> Page:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]{0,49}", name):
+        raise RefusalError("A page's name is up to 50 small letters, digits and hyphens.")
+    with locked(challenge.pk) as challenge:
+        if challenge.pages.filter(name__iexact=name).exists():
+            raise ConflictError(f"There is already a page named {name}.")
+        record_act(challenge, by, f"Added the page {name}")
+        return challenge.pages.create(name=name, text=_page_text(text))
+
+
+def edit_page(page: Page, by: User | None, text: str, *, revision: str) -> None:
+    """`revision` is that of the text from which the editor started."""
+    text = _page_text(text)
+    with locked(page.challenge_id) as challenge:
+        current = _current(page, challenge)
+        if text == current.text:
+            return
+        if revision != revision_of(current):
+            raise ConflictError(
+                "Someone else has changed this page since you opened it. Copy your text, reload "
+                "the page and make your edit again."
+            )
+        challenge.pages.filter(pk=page.pk).update(text=text)
+        record_act(challenge, by, f"Edited the page {page}", replaced_text=current.text)
+
+
+def remove_page(page: Page, by: User | None) -> None:
+    with locked(page.challenge_id) as challenge:
+        current = _current(page, challenge)
+        record_act(challenge, by, f"Removed the page {page}", replaced_text=current.text)
+        current.delete()
+
+
+def revision_of(page: Page) -> str:
+    return hashlib.sha256(page.text.encode()).hexdigest()
+
+
+def require_deletable(challenge: Challenge) -> None:
+    if not challenge.is_draft:
+        raise ConflictError("Only a draft can be deleted.")
+    if challenge.submissions.filter(team__isnull=False).exists():
+        raise ConflictError("Teams have submitted to this challenge, so it cannot be deleted.")
+
+
+def delete_draft(challenge: Challenge, by: User | None) -> None:
+    """Free the slug for another import. Baselines and organisers' trial uploads go too."""
+    with locked(challenge.pk) as challenge:
+        require_deletable(challenge)
+        files = {
+            *challenge.scorings.values_list("solution", flat=True),
+            *challenge.data_files.values_list("file", flat=True),
+            *challenge.submissions.values_list("file", flat=True),
+        }
+        challenge.submissions.all().delete()
+        challenge.delete()
+    logger.info("%s deleted the draft %s", by or "A command", challenge.slug)
+    for name in files:
+        storage.discard(name)
+
+
+def _check_dates(challenge: Challenge) -> None:
+    if challenge.is_unblinded:
+        raise ConflictError("The private scores are out, so the dates can no longer change.")
+    if challenge.closes:
+        deadline = challenge.closes + timedelta(seconds=challenge.grace_seconds)
+        later = challenge.submissions.filter(kind=Submission.Kind.ENTRY, submitted_at__gt=deadline)
+        if count := later.count():
+            raise ConflictError(
+                f"Entries that were accepted after that deadline: {count}. Choose a later one, "
+                "and hide any entry that should not count."
+            )
+
+
+def _current(page: Page, challenge: Challenge) -> Page:
+    if (current := challenge.pages.filter(pk=page.pk).first()) is None:
+        raise ConflictError("Someone else has removed this page.")
+    return current
+
+
+def _page_text(text: str) -> str:
+    """What a page's file may hold, so that an export imports again."""
+    text = text.replace("\r\n", "\n")
+    if len(text.encode()) > TEXT_FILE_BYTES:
+        raise RefusalError(f"A page may have up to {in_mib(TEXT_FILE_BYTES)}.")
+    if "\ufffd" in text:
+        raise RefusalError("The text holds \ufffd, the mark of a lost character. Replace it.")
+    return text
+
+
+def _shown(value: Any) -> str:
+    if isinstance(value, datetime):
+        return f"{value:%Y-%m-%d %H:%M:%S} UTC"
+    if isinstance(value, list):
+        return ", ".join(map(_shown, value)) or "none"
+    if isinstance(value, str):
+        return f"“{value}”"
+    return "not set" if value is None else str(value)

@@ -1,0 +1,31 @@
+"""The admin panel's tabs."""
+
+from django import template
+from django.urls import reverse
+from django.utils.html import format_html_join
+from django.utils.safestring import SafeString
+
+register = template.Library()
+
+SECTIONS = (
+    "dashboard",
+    "submissions",
+    "teams",
+    "scoring",
+    "baselines",
+    "pages",
+    "settings",
+    "people",
+    "log",
+)
+
+
+@register.simple_tag(takes_context=True)
+def panel_tabs(context: template.RequestContext) -> SafeString:
+    root = reverse("admin:challenge", args=[context["challenge"].slug])
+    here = context.request.path.removeprefix(root).partition("/")[0]
+    tabs = [(root, "Overview", here not in SECTIONS)]
+    tabs += [(f"{root}{name}/", name.capitalize(), name == here) for name in SECTIONS]
+    mark = SafeString(' aria-current="page"')
+    links = ((url, mark if is_current else "", label) for url, label, is_current in tabs)
+    return format_html_join("", '<a href="{}"{}>{}</a>', links)
