@@ -93,7 +93,7 @@ class Job:
         return self.training.take(fitting), self.training.take(held_out)
 
     def choose_thresholds(self, unseen: Predicted) -> tuple[float, ...] | None:
-        floor = min(MIN_BACKGROUND, effective_size(unseen.weights[~unseen.labels]) / 4)
+        floor = min(MIN_BACKGROUND, effective_size(unseen.weights[~unseen.labels]) / 20)
         chosen = best_thresholds(
             self.metric, unseen.predictions, unseen.labels, unseen.weights, min_background=floor
         )

@@ -51,7 +51,7 @@ def main(folder: str = ".") -> None:
         return model.predict_proba(events[features].fillna(-999))[:, 1]
 
     # Choose on rows that the model has not seen, with enough background in each bin to trust it.
-    floor = min(50, effective_size(held_out.weights[~held_out.labels]) / 4)
+    floor = min(50, effective_size(held_out.weights[~held_out.labels]) / 20)
     thresholds = best_thresholds(
         SPEC.metric, predict(held_out.features), held_out.labels, held_out.weights, floor
     )
