@@ -8,7 +8,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.helpers import ActionForm
 from django.contrib.admin.views.main import ChangeList
 from django.contrib.auth.models import User
-from django.db.models import F, Q, QuerySet
+from django.db.models import F, FilteredRelation, Q, QuerySet
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 from django.utils.html import format_html
@@ -45,10 +45,16 @@ class ReasonedActionForm(ActionForm):
 
 class StatusFilter(Choice):
     title, parameter_name = "status", "status"
-    options = {"pending": ("Queued or running", Q(live_evaluation__status__in=PENDING))} | {
-        status.value: (str(status.label), Q(live_evaluation__status=status))
+    options = {"pending": ("Queued or running", Q(status__in=PENDING))} | {
+        status.value: (str(status.label), Q(status=status))
         for status in (Status.SCORED, Status.REJECTED, Status.INVALID, Status.ERROR)
     }
+
+    def queryset(self, request: PanelRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+        if self.value() not in self.options:
+            return queryset
+        live = super().queryset(request, request.challenge.scoring.evaluations.all())
+        return queryset.filter(pk__in=live.values("submission"))
 
 
 class KindFilter(Choice):
@@ -86,9 +92,13 @@ class TeamFilter(admin.SimpleListFilter):
         return queryset.filter(team=as_id(self.value() or ""))
 
 
-class FlaggingChangeList(ChangeList):
+class SubmissionPage(ChangeList):
     def get_results(self, request: Any) -> None:
         super().get_results(request)
+        # Sorting or skipping tens of thousands of bare ids is far quicker than of whole rows.
+        ids = list(self.result_list.values_list("pk", flat=True))
+        rows = self.root_queryset.order_by().in_bulk(ids)
+        self.result_list = [rows[pk] for pk in ids]
         flagged = flagged_among(request.challenge, self.result_list)
         for submission in self.result_list:
             submission.has_twin = submission.pk in flagged
@@ -104,10 +114,13 @@ class SubmissionList(ReadOnlyList):
     action_form = ReasonedActionForm
 
     def get_queryset(self, request: Any) -> QuerySet[Submission]:
-        return visible_submissions(_viewer(request)).order_by()
+        # Reached this way, scores are sorted from an index, and their rows stay on the disk.
+        live = Q(evaluations__scoring=request.challenge.live_scoring_id)
+        submissions = visible_submissions(_viewer(request)).order_by()
+        return submissions.alias(live=FilteredRelation("evaluations", condition=live))
 
     def get_changelist(self, request: Any, **kwargs: Any) -> type[ChangeList]:
-        return FlaggingChangeList
+        return SubmissionPage
 
     def matching(self, request: PanelRequest, text: str) -> Q:
         teams = request.challenge.teams.filter(folded_name__contains=fold(text))
@@ -147,11 +160,11 @@ class SubmissionList(ReadOnlyList):
         ]
         return SafeString("".join(badge(text, style) for is_on, text, style in badges if is_on))
 
-    @admin.display(ordering=F("live_evaluation__public").desc(nulls_last=True))
+    @admin.display(ordering=F("live__public").desc(nulls_last=True))
     def public(self, submission: Submission) -> str | None:
         return None if (value := submission.evaluation.public) is None else score(value)
 
-    @admin.display(ordering=F("live_evaluation__private").desc(nulls_last=True))
+    @admin.display(ordering=F("live__private").desc(nulls_last=True))
     def private(self, submission: Submission) -> str | None:
         return None if (value := submission.evaluation.private) is None else score(value)
 

@@ -74,7 +74,7 @@ class Evaluation(Work):
         RESCORING = "rescoring"
 
     submission = models.ForeignKey(Submission, models.CASCADE, related_name="evaluations")
-    scoring = models.ForeignKey(Scoring, models.PROTECT, related_name="evaluations")
+    scoring = models.ForeignKey(Scoring, models.PROTECT, related_name="evaluations", db_index=False)
     origin = models.CharField(max_length=10, choices=Origin)
 
     public = models.FloatField(null=True)
@@ -84,13 +84,19 @@ class Evaluation(Work):
     checks = models.JSONField(default=dict)
     notes = models.JSONField(default=list)
     diagnostics = models.JSONField(default=dict)
-    fingerprint = models.CharField(max_length=64, blank=True, db_index=True)
+    fingerprint = models.CharField(max_length=64, blank=True)
 
     class Meta:
         constraints = [
             models.UniqueConstraint("submission", "scoring", name="one_evaluation_per_scoring"),
         ]
-        indexes = [models.Index(fields=["status", "origin", "published_at", "id"])]
+        indexes = [
+            models.Index(fields=["status", "origin", "published_at", "id"]),
+            # Rows are wide, so organisers' counts, searches and sorts read only these.
+            models.Index(fields=["scoring", "status", "submission"]),
+            models.Index(fields=["scoring", "fingerprint"]),
+            models.Index(fields=["scoring", "submission", "public", "private"]),
+        ]
 
     def __str__(self) -> str:
         return f"submission {self.submission_id} (evaluation {self.pk})"

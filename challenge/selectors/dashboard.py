@@ -1,5 +1,6 @@
 """How a challenge is going, for its organisers. It holds private scores."""
 
+import heapq
 import re
 from collections import Counter
 from datetime import date, timedelta
@@ -8,7 +9,7 @@ from typing import NamedTuple
 from django.db.models import Count, DateField, QuerySet
 from django.db.models.functions import Cast
 
-from challenge.models import Challenge, Evaluation, Job, Split, Status, Submission
+from challenge.models import Challenge, Job, Split, Status, Submission
 
 DAYS = 30
 FAILURES_READ = 500
@@ -68,8 +69,9 @@ def outcomes_by_day(challenge: Challenge) -> dict[date, dict[str, int]]:
 def commonest_faults(challenge: Challenge, limit: int = 6) -> list[Fault]:
     """Among the latest files that were not scored, each with its newest example."""
     failed = challenge.scoring.evaluations.filter(status__in=OUTCOMES[1:])
-    latest = failed.order_by("-submission").values("pk")[:FAILURES_READ]
-    rows = Evaluation.objects.filter(pk__in=latest).order_by("-submission")
+    # Asked for the latest, a database walks back through every scored file as well.
+    latest = heapq.nlargest(FAILURES_READ, failed.values_list("submission", flat=True))
+    rows = failed.filter(submission__in=latest).order_by("-submission")
     times: Counter[str] = Counter()
     examples = {}
     for submission, status, errors in rows.values_list("submission", "status", "errors"):

@@ -1,13 +1,14 @@
 """What a proposed scoring would change, for organisers."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.core.cache import caches
-from django.db.models import Count, F, Q, Sum
+from django.db.models import Count, F, Sum
 
-from challenge.models import PENDING, Challenge, Scoring, Split, Status
+from challenge.models import PENDING, Challenge, Evaluation, Scoring, Split, Status, Submission
 from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
 
 VERDICTS = (Status.SCORED, Status.REJECTED, Status.INVALID)
@@ -49,14 +50,21 @@ class Preview:
 
 
 def progress_of(scoring: Scoring) -> Progress:
-    unjudged = scoring.evaluations.filter(status__in=[*PENDING, Status.ERROR])
-    has_verdict = Q(submission__live_evaluation__status__in=VERDICTS, submission__is_hidden=False)
-    counts = unjudged.aggregate(
-        pending=Count("pk", filter=Q(status__in=PENDING)),
-        failed=Count("pk", filter=Q(status=Status.ERROR)),
-        blocking=Count("pk", filter=has_verdict),
+    counts = Counter(dict(scoring.evaluations.values_list("status").annotate(Count("pk"))))
+    unjudged = Evaluation.objects.filter(status__in=[*PENDING, Status.ERROR])
+    live = Challenge.objects.filter(pk=scoring.challenge_id).values("live_scoring")
+    hidden = Submission.objects.filter(challenge=scoring.challenge_id, is_hidden=True)
+    blocking = (
+        unjudged.filter(scoring=scoring)
+        .exclude(submission__in=unjudged.filter(scoring__in=live).values("submission"))
+        .exclude(submission__in=hidden)
     )
-    return Progress(total=scoring.evaluations.count(), **counts)
+    return Progress(
+        total=counts.total(),
+        pending=sum(counts[status] for status in PENDING),
+        failed=counts[Status.ERROR],
+        blocking=blocking.count(),
+    )
 
 
 def preview(challenge: Challenge, scoring: Scoring) -> Preview:

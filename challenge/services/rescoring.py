@@ -109,7 +109,8 @@ def discard(challenge: Challenge, by: User | None) -> None:
         waiting = proposal.evaluations.filter(
             status=Status.QUEUED, origin=Evaluation.Origin.RESCORING
         )
-        waiting.only("pk").delete()
+        # No submission points at these, and delete() would take seconds to find that out.
+        waiting._raw_delete(waiting.db)
         challenge.proposed_scoring = None
         challenge.save(update_fields=["proposed_scoring"])
         record_act(challenge, by, f"Discarded the proposed scoring {proposal.number}")
