@@ -69,5 +69,5 @@ def _refuse(request: HttpRequest, refusal: RefusalError) -> HttpResponse:
     headers = {"Retry-After": "30"} if isinstance(refusal, UnavailableError) else {}
     if _is_for_programs(request):
         return JsonResponse({"detail": str(refusal)}, status=refusal.status, headers=headers)
-    page = render_to_string("unavailable.html", {"message": str(refusal)})
+    page = render_to_string("unavailable.html", {"message": str(refusal), "status": refusal.status})
     return HttpResponse(page, status=refusal.status, headers=headers)

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
-from typing import Any, NotRequired, TypeVar
+from typing import Any, NotRequired, Self, TypeVar
 
 from django.core.cache import caches
 from django.db.models import Q, QuerySet
@@ -52,6 +52,15 @@ class Board:
         if self.split == Split.PRIVATE and not self.viewer.challenge.is_unblinded:
             raise Http404("The private board appears at unblinding.")
 
+    @classmethod
+    def current(cls, viewer: Viewer) -> Self:
+        """The board that decides: the private one, once there is one."""
+        return cls(viewer, Split.PRIVATE if viewer.challenge.is_unblinded else Split.PUBLIC)
+
+    @property
+    def is_private(self) -> bool:
+        return self.split == Split.PRIVATE
+
     def cached(self, name: str, compute: Callable[[], T]) -> T:
         """A value derived from this board. It is never stale: each change makes a new version."""
         version = self.viewer.challenge.board_version
@@ -75,6 +84,11 @@ class Board:
         if (rank := rank_of(team, self.split)) is None:
             return None
         return next(iter(self._lines(self._standings().filter(team=team), lambda *_: rank)), None)
+
+    def is_compared(self) -> bool:
+        """Whether the leaders have been compared with the winner yet."""
+        winners = self.cached("winner", lambda: self.lines(limit=1))
+        return all(line.get("level_with_winner") is not None for line in winners)
 
     def baselines(self) -> list[BaselineLine]:
         return self.cached("baselines", self._baselines)

@@ -80,6 +80,13 @@ def leave(challenge: Challenge, user: User) -> Team:
         return own
 
 
+def is_in_season(challenge: Challenge) -> bool:
+    """Whether teams may still change."""
+    if challenge.merge_deadline and timezone.now() > challenge.merge_deadline:
+        return False
+    return challenge.phase in (Challenge.Phase.UPCOMING, Challenge.Phase.OPEN)
+
+
 def _ask(team: Team, user: User, merging: Team | None) -> Invitation:
     return team.invitations.update_or_create(user=user, defaults={"merging": merging})[0]
 
@@ -120,8 +127,7 @@ def _check_room(challenge: Challenge, source: Team, target: Team, newcomers: int
 
 
 def _check_season(challenge: Challenge, *teams: Team) -> None:
-    is_running = challenge.phase in (Challenge.Phase.UPCOMING, Challenge.Phase.OPEN)
-    if not is_running or (challenge.merge_deadline and timezone.now() > challenge.merge_deadline):
+    if not is_in_season(challenge):
         raise NotAllowedError("The deadline for changing teams has passed.")
     if any(team.disqualified_for for team in teams):
         raise NotAllowedError("A disqualified team cannot change its members.")

@@ -5,26 +5,24 @@ from collections.abc import Collection
 from django.contrib.auth.models import User
 
 from challenge.errors import NotAllowedError, RefusalError
-from challenge.models import PENDING, Challenge, Status, Submission
+from challenge.models import Challenge
+from challenge.selectors.history import eligible_entries
 from challenge.services.locking import locked
 from challenge.services.teams import require_team
 
 
 def choose_final_entries(challenge: Challenge, user: User, submission_ids: Collection[int]) -> None:
-    """Replace the team's picks. A pending entry may be picked: it may be last-minute."""
+    """Replace the team's picks."""
     picks = set(submission_ids)
     with locked(challenge.pk) as challenge:
         team = require_team(user, challenge)
         if challenge.phase != Challenge.Phase.OPEN:
             raise NotAllowedError("Final entries can be chosen only while the challenge is open.")
         if len(picks) > challenge.final_selections:
-            raise RefusalError(f"Choose at most {challenge.final_selections} final entries.")
-        eligible = team.submissions.filter(
-            kind=Submission.Kind.ENTRY,
-            is_hidden=False,
-            live_evaluation__status__in=[Status.SCORED, *PENDING],
-        )
-        if unfit := picks - set(eligible.values_list("pk", flat=True)):
+            raise RefusalError(
+                f"Choose at most {challenge.final_selections} final entries: drop one first."
+            )
+        if unfit := picks - set(eligible_entries(team).values_list("pk", flat=True)):
             raise RefusalError(f"Submission {min(unfit)} is not one of your team's valid entries.")
         team.submissions.update(is_selected=False)
         team.submissions.filter(pk__in=picks).update(is_selected=True)

@@ -6,8 +6,15 @@ from django import template
 from django.core.paginator import Page
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.text import capfirst
+
+from challenge.markup import render_markdown
+from challenge.selectors.access import may_enter_panel
 
 register = template.Library()
+register.filter(may_enter_panel)
+
+_PARENT_TABS = {"pages": "", "join": "rules", "baselines": "leaderboard"}
 
 
 @register.filter
@@ -40,6 +47,26 @@ def significant(value: float, digits: int) -> str:
 
 
 @register.filter
+def markdown(text: str) -> SafeString:
+    return render_markdown(text)
+
+
+@register.filter
+def page_title(name: str) -> str:
+    """The title of an organiser's page, from the name of its file.
+
+    >>> page_title("getting-started"), page_title("FAQ")
+    ('Getting started', 'FAQ')
+    """
+    return capfirst(name.replace("-", " ").replace("_", " "))
+
+
+@register.filter
+def without_prefix(text: str, prefix: str) -> str:
+    return text.removeprefix(prefix)
+
+
+@register.filter
 def nearby_pages(page: Page) -> list[int | str]:
     pages = page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
     return [number if isinstance(number, int) else "…" for number in pages]
@@ -50,7 +77,8 @@ def tab(context: template.RequestContext, label: str, section: str) -> SafeStrin
     """A link to a section of the challenge, marked if the page lies in it."""
     root = context["challenge"].get_absolute_url()
     here = context.request.path.removeprefix(root)
-    is_current = here.startswith(section) if section else here.partition("/")[0] in ("", "pages")
+    first = here.partition("/")[0]
+    is_current = _PARENT_TABS.get(first, first) == section.rstrip("/")
     mark = SafeString(' aria-current="page"' if is_current else "")
     return format_html('<a href="{}{}"{}>{}</a>', root, section, mark, label)
 

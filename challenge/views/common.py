@@ -4,17 +4,15 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any
 
+from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 
-from challenge.errors import RefusalError
-from challenge.selectors.access import Viewer, viewer_of
-
-# The session's list of slugs whose organiser wants to see what a participant sees.
-AS_PARTICIPANT = "as_participant"
+from challenge.errors import NotAllowedError, RefusalError
+from challenge.selectors.access import AS_PARTICIPANT, Viewer, viewer_of
 
 View = Callable[..., HttpResponseBase]
 
@@ -37,6 +35,22 @@ def challenge_view(view: View) -> View:
             return render_page(request, viewer, "challenge/refused.html", context, refusal.status)
 
     return with_viewer
+
+
+def participant_view(view: View) -> View:
+    """The same, for those who have joined and for organisers. Others are sent to sign in or join."""
+
+    @challenge_view
+    @login_required
+    @wraps(view)
+    def if_joined(request: HttpRequest, viewer: Viewer, **kwargs: Any) -> HttpResponseBase:
+        if viewer.team or viewer.is_organiser:
+            return view(request, viewer, **kwargs)
+        if request.method == "POST":
+            raise NotAllowedError("Join the challenge and accept its rules first.")
+        return redirect("join", viewer.challenge.slug)
+
+    return if_joined
 
 
 def is_previewing(request: HttpRequest, slug: str) -> bool:

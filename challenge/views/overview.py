@@ -1,16 +1,62 @@
 """The list of challenges, and the pages that describe one."""
 
-from django.http import HttpRequest, HttpResponse
-from django.shortcuts import redirect
-from django.views.decorators.http import require_POST
+from django.http import Http404, HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.views.decorators.http import require_POST, require_safe
 
-from challenge.selectors.access import Viewer
-from challenge.views.common import AS_PARTICIPANT, challenge_view
+from challenge.selectors.access import AS_PARTICIPANT, Viewer
+from challenge.selectors.boards import Board
+from challenge.selectors.catalogue import catalogue, extra_pages, page_text, timeline
+from challenge.selectors.teams import invitations_to
+from challenge.views.common import challenge_view, page_of, render_page, signed_in
+
+CHALLENGES_PER_PAGE = 24
+LEADERS_SHOWN = 5
+
+
+@require_safe
+def home(request: HttpRequest) -> HttpResponse:
+    page = page_of(request, catalogue(request.user), CHALLENGES_PER_PAGE)
+    return render(request, "home.html", {"page": page})
+
+
+@require_safe
+@challenge_view
+def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    challenge, board = viewer.challenge, Board.current(viewer)
+    context = {
+        "text": page_text(challenge, "overview"),
+        "prizes_text": page_text(challenge, "prizes"),
+        "extra_pages": extra_pages(challenge),
+        "timeline": timeline(challenge),
+        "board": board,
+        "leaders": board.cached("leaders", lambda: board.lines(limit=LEADERS_SHOWN)),
+        "invitations": invitations_to(signed_in(request), challenge) if viewer.team else [],
+    }
+    return render_page(request, viewer, "challenge/overview.html", context)
+
+
+@require_safe
+@challenge_view
+def extra_page(request: HttpRequest, viewer: Viewer, name: str) -> HttpResponse:
+    names = extra_pages(viewer.challenge)
+    if name not in names:
+        raise Http404
+    context = {"name": name, "text": page_text(viewer.challenge, name), "extra_pages": names}
+    return render_page(request, viewer, "challenge/page.html", context)
+
+
+@require_safe
+@challenge_view
+def evaluation(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    challenge = viewer.challenge
+    context = challenge.scoring.description | {"text": page_text(challenge, "evaluation")}
+    return render_page(request, viewer, "challenge/evaluation.html", context)
 
 
 @require_POST
 @challenge_view
 def end_preview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
-    previewed = request.session.get(AS_PARTICIPANT, [])
-    request.session[AS_PARTICIPANT] = [slug for slug in previewed if slug != viewer.challenge.slug]
+    if previewed := request.session.get(AS_PARTICIPANT):
+        request.session[AS_PARTICIPANT] = [s for s in previewed if s != viewer.challenge.slug]
     return redirect(viewer.challenge)

@@ -1,0 +1,104 @@
+"""The leaderboards, their export and the best score over time."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.template.loader import render_to_string
+from django.utils import timezone
+from django.views.decorators.http import require_safe
+
+from challenge.axes import Axis
+from challenge.models import Split, Team
+from challenge.selectors.access import Viewer
+from challenge.selectors.boards import BaselineLine, Board, Line
+from challenge.spreadsheets import csv_response
+from challenge.text import printable
+from challenge.views.charts import progress_chart
+from challenge.views.common import challenge_view, page_of, render_page
+from challenge.views.live import render_live
+
+TEAMS_PER_PAGE = 50
+RECORDS_LISTED = 50
+REFRESH_SECONDS = 10
+
+
+@require_safe
+@challenge_view
+def leaderboard(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    board, team = _board(request, viewer), viewer.team
+    query = printable(request.GET.get("q", "")).strip()[: Team.LONGEST_NAME]
+    mine = board.cached(f"line:{team.pk}", lambda: board.line_of(team)) if team else None
+    my_page = (mine["rank"] - 1) // TEAMS_PER_PAGE + 1 if mine else None
+    context = {"board": board, "query": query, "mine": mine, "my_page": my_page}
+    if query:
+        found = board.search(query, TEAMS_PER_PAGE)
+        context |= {"table": _table(board, found, [], mine), "is_cut": len(found) == TEAMS_PER_PAGE}
+    else:
+        page = page_of(request, range(board.count()), TEAMS_PER_PAGE)
+        marked = mine if my_page == page.number else None
+        key = f"table:{page.number}:{marked and marked['team_id']}:{len(viewer.challenge.prizes)}"
+        table = board.cached(key, lambda: _page(board, page.number, marked))
+        context |= {"table": table, "page": page}
+    return render_live(request, viewer, "leaderboard", context, every=REFRESH_SECONDS)
+
+
+@require_safe
+@challenge_view
+def export(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    board = _board(request, viewer)
+    columns = ["rank", "team", "score", "error", "entries", "last_entry"]
+    if board.is_private:
+        columns += ["move", "level_with_winner"]
+    rows = ([line.get(column) for column in columns] for line in board.lines())
+    filename = f"{viewer.challenge.slug}-{board.split}-leaderboard.csv"
+    return board.cached("csv", lambda: csv_response(filename, columns, rows))
+
+
+@require_safe
+@challenge_view
+def progress(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    records, now = Board(viewer).records(), timezone.now()
+    context = {
+        "chart": progress_chart(records, until=min(viewer.challenge.closes or now, now)),
+        "records": records[::-1][:RECORDS_LISTED],
+    }
+    return render_page(request, viewer, "challenge/progress.html", context)
+
+
+def _board(request: HttpRequest, viewer: Viewer) -> Board:
+    split = request.GET.get("split", "")
+    return Board(viewer, split) if split in Split.values else Board.current(viewer)
+
+
+def _page(board: Board, number: int, mine: Line | None) -> str:
+    """A baseline goes above the first team that it is not behind, or below the last."""
+    first = (number - 1) * TEAMS_PER_PAGE
+    is_last = first + TEAMS_PER_PAGE >= board.count()
+    baselines = [
+        baseline
+        for baseline in board.baselines()
+        if first <= baseline["teams_ahead"] < first + TEAMS_PER_PAGE + is_last
+    ]
+    return _table(board, board.lines(first, TEAMS_PER_PAGE), baselines, mine)
+
+
+def _table(
+    board: Board, lines: Sequence[Line], baselines: Sequence[BaselineLine], mine: Line | None
+) -> str:
+    rows: list[dict[str, Any]] = [{**row} for row in (*baselines, *lines)]
+    if not rows:
+        return ""
+    rows.sort(key=lambda row: row["rank"] - 1 if "rank" in row else row["teams_ahead"])
+    axis = Axis.around(row["score"] + side * row["error"] for row in rows for side in (-1, 1))
+    for row in rows:
+        row["bar"] = [axis.place(row["score"] + side * row["error"]) for side in (-1, 0, 1)]
+    context = {
+        "challenge": board.viewer.challenge,
+        "is_private": board.is_private,
+        "rows": rows,
+        "ticks": [(axis.place(value), label) for value, label in axis.ticks()],
+        "my_team": mine["team_id"] if mine else 0,
+        "prize_places": len(board.viewer.challenge.prizes),
+    }
+    return render_to_string("parts/board_table.html", context)

@@ -1,0 +1,116 @@
+"""A team's submissions, the result of each, and the choice of final entries."""
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.http import FileResponse, HttpRequest, HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
+from django.views.decorators.http import require_POST, require_safe
+
+from challenge import downloads
+from challenge.errors import RefusalError
+from challenge.figures import figure_view, plot_response
+from challenge.models import Challenge, Submission
+from challenge.selectors.access import Viewer
+from challenge.selectors.history import (
+    counting_results,
+    eligible_entries,
+    picks_of,
+    public_history,
+)
+from challenge.selectors.results import (
+    own_submissions,
+    plots_of,
+    result_of,
+    sees_private,
+    visible_submissions,
+)
+from challenge.services.selection import choose_final_entries
+from challenge.services.teams import require_team
+from challenge.views.charts import gauges, history_chart
+from challenge.views.common import challenge_view, page_of, participant_view, signed_in
+from challenge.views.forms import FinalEntryForm
+from challenge.views.live import render_live
+from evaluator import plots
+
+SUBMISSIONS_PER_PAGE = 25
+RESULT_POLL_SECONDS = 0.5
+HISTORY_POLL_SECONDS = 2
+
+
+@require_safe
+@participant_view
+def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    page = page_of(request, own_submissions(viewer), SUBMISSIONS_PER_PAGE)
+    results = [result_of(submission, viewer) for submission in page]
+    context = {
+        "page": page,
+        "results": results,
+        "chart": history_chart(public_history(viewer)),
+        "sees_private": sees_private(viewer),
+    }
+    if viewer.team and not viewer.is_organiser:
+        context |= {
+            "counting": counting_results(viewer, viewer.team),
+            "eligible": set(eligible_entries(viewer.team).values_list("pk", flat=True)),
+            "may_choose": viewer.challenge.phase == Challenge.Phase.OPEN,
+        }
+    every = HISTORY_POLL_SECONDS if any(result.is_pending for result in results) else None
+    return render_live(request, viewer, "submissions", context, every)
+
+
+@require_POST
+@participant_view
+def choose_final(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form, user = FinalEntryForm(request.POST), signed_in(request)
+    if not form.is_valid():
+        raise RefusalError("Choose final entries with the buttons on your submissions page.")
+    picks = picks_of(require_team(user, viewer.challenge))
+    picks = (picks | {form.cleaned_data["choose"]}) - {form.cleaned_data["drop"], None}
+    try:
+        choose_final_entries(viewer.challenge, user, picks)
+    except RefusalError as refusal:
+        messages.error(request, str(refusal))
+    else:
+        messages.success(request, "Your final entries are saved.")
+    return redirect(reverse("submissions", args=[viewer.challenge.slug], query=request.GET))
+
+
+@require_safe
+@challenge_view
+@login_required
+def result(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    submission = _submission(viewer, pk)
+    shown = result_of(submission, viewer)
+    drawn = plots_of(submission, viewer)
+    context = {
+        "result": shown,
+        "size": submission.size,
+        "gauges": gauges(shown, viewer.challenge),
+        "drawn": list(drawn),
+        "other_plots": [
+            (n, t) for n, t in plots.TITLES.items() if n in drawn.keys() - shown.checks
+        ],
+        "climb": (shown.rank_before or 0) - (shown.rank_after or 0),
+        "sees_private": sees_private(viewer),
+    }
+    every = RESULT_POLL_SECONDS if shown.is_pending else None
+    return render_live(request, viewer, "result", context, every)
+
+
+@require_safe
+@challenge_view
+@login_required
+def download(request: HttpRequest, viewer: Viewer, pk: int) -> FileResponse:
+    return downloads.submitted_file(_submission(viewer, pk))
+
+
+@figure_view
+@challenge_view
+@login_required
+def plot(request: HttpRequest, viewer: Viewer, pk: int, name: str) -> HttpResponse:
+    return plot_response(_submission(viewer, pk), viewer, name)
+
+
+def _submission(viewer: Viewer, pk: int) -> Submission:
+    return get_object_or_404(visible_submissions(viewer), pk=pk)

@@ -1,0 +1,151 @@
+"""The rules, joining, and a participant's team."""
+
+from collections.abc import Callable
+from typing import Any
+
+from django.contrib import messages
+from django.contrib.auth.decorators import login_required
+from django.contrib.auth.models import User
+from django.forms import Form
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_http_methods, require_POST, require_safe
+
+from challenge.errors import RefusalError
+from challenge.models import Challenge
+from challenge.selectors.access import Viewer
+from challenge.selectors.catalogue import page_text
+from challenge.selectors.teams import invitations_from, invitations_to, members_of
+from challenge.services import regrouping, teams
+from challenge.views.common import challenge_view, participant_view, render_page, signed_in
+from challenge.views.forms import InviteForm, JoinForm, MergeForm, RenameForm
+
+
+@require_safe
+@challenge_view
+def rules(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return _rules_page(request, viewer, JoinForm())
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@challenge_view
+@login_required
+def join(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if request.method != "POST":
+        return _rules_page(request, viewer, JoinForm())
+    form = JoinForm(request.POST)
+    if not form.is_valid():
+        return _rules_page(request, viewer, form, RefusalError.status)
+    try:
+        joined = teams.join(viewer.challenge, signed_in(request), **form.cleaned_data)
+    except RefusalError as refusal:
+        form.add_error(None, str(refusal))
+        return _rules_page(request, viewer, form, refusal.status)
+    if joined:
+        messages.success(request, f"You have joined, as the team {joined}.")
+    else:
+        messages.info(request, "You organise this challenge, so you need no team.")
+    return redirect("data", viewer.challenge.slug)
+
+
+@require_safe
+@participant_view
+def team(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    return _team_page(request, viewer, {}) if viewer.team else redirect(viewer.challenge)
+
+
+@require_POST
+@participant_view
+def rename(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    form = RenameForm(request.POST)
+    return _act(request, viewer, "rename", form, teams.rename, "The team has its new name.")
+
+
+@require_POST
+@participant_view
+def invite(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    done = "The invitation is waiting on their team page."
+    return _act(request, viewer, "invite", InviteForm(request.POST), regrouping.invite, done)
+
+
+@require_POST
+@participant_view
+def propose_merge(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    done = "The proposal is waiting on their captain's team page."
+    return _act(request, viewer, "merge", MergeForm(request.POST), regrouping.propose_merge, done)
+
+
+@require_POST
+@participant_view
+def accept(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    joined = regrouping.accept(viewer.challenge, signed_in(request), pk)
+    return _done(request, viewer, f"You are now in the team {joined}.")
+
+
+@require_POST
+@participant_view
+def dismiss(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
+    regrouping.dismiss(viewer.challenge, signed_in(request), pk)
+    return _done(request, viewer, "The invitation is gone.")
+
+
+@require_POST
+@participant_view
+def leave(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    own = regrouping.leave(viewer.challenge, signed_in(request))
+    return _done(request, viewer, f"You have left, and go on as the team {own}.")
+
+
+def _rules_page(
+    request: HttpRequest, viewer: Viewer, form: JoinForm, status: int = 200
+) -> HttpResponse:
+    context = {"form": form, "text": page_text(viewer.challenge, "rules")}
+    return render_page(request, viewer, "challenge/rules.html", context, status)
+
+
+def _act(
+    request: HttpRequest,
+    viewer: Viewer,
+    name: str,
+    form: Form,
+    service: Callable[[Challenge, User, str], Any],
+    done: str,
+) -> HttpResponse:
+    """Hand a form's one field to a service. A refusal appears under what was typed."""
+    (field,) = form.fields
+    status = RefusalError.status
+    if form.is_valid():
+        try:
+            service(viewer.challenge, signed_in(request), form.cleaned_data[field])
+        except RefusalError as refusal:
+            form.add_error(field, str(refusal))
+            status = refusal.status
+        else:
+            return _done(request, viewer, done)
+    return _team_page(request, viewer, {name: form}, status)
+
+
+def _done(request: HttpRequest, viewer: Viewer, message: str) -> HttpResponse:
+    messages.success(request, message)
+    return redirect("team", viewer.challenge.slug)
+
+
+def _team_page(
+    request: HttpRequest, viewer: Viewer, refused: dict[str, Form], status: int = 200
+) -> HttpResponse:
+    challenge, user = viewer.challenge, signed_in(request)
+    team = viewer.team or teams.require_team(user, challenge)
+    members = members_of(team)
+    context = {
+        "members": members,
+        "is_captain": members[0] == user,
+        "is_full": len(members) >= (challenge.max_team_size or len(members) + 1),
+        "may_regroup": regrouping.is_in_season(challenge) and not team.disqualified_for,
+        "has_submitted": team.submissions.exists(),
+        "received": invitations_to(user, challenge),
+        "sent": invitations_from(team),
+        "rename": RenameForm(initial={"name": team.name}),
+        "invite": InviteForm(),
+        "merge": MergeForm(),
+    }
+    return render_page(request, viewer, "challenge/team.html", context | refused, status)

@@ -1,0 +1,77 @@
+"""The upload form. Its script asks for JSON, so that a refusal leaves the chosen file in place."""
+
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect
+from django.utils import timezone
+from django.views.decorators.csrf import csrf_exempt, csrf_protect
+from django.views.decorators.http import require_http_methods
+
+from challenge.errors import RefusalError
+from challenge.selectors.access import Viewer
+from challenge.selectors.folders import spec_of
+from challenge.selectors.quota import daily_quota
+from challenge.services import submissions
+from challenge.uploads import received_at
+from challenge.views.common import participant_view, render_page
+from challenge.views.forms import UploadForm
+
+
+# The CSRF check parses the body, so it runs only once the sender is known to take part.
+@csrf_exempt
+@require_http_methods(["GET", "HEAD", "POST"])
+@participant_view
+@csrf_protect
+def submit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
+    if request.method != "POST":
+        return _form_page(request, viewer, UploadForm())
+    form = UploadForm(request.POST, request.FILES)
+    if not form.is_valid():
+        return _refuse(request, viewer, form, RefusalError.status)
+    try:
+        receipt = submissions.submit(
+            viewer,
+            form.cleaned_data["file"],
+            received_at=received_at(request),
+            thresholds=form.cleaned_data["thresholds"],
+            description=form.cleaned_data["description"],
+        )
+    except RefusalError as refusal:
+        form.add_error(None, str(refusal))
+        return _refuse(request, viewer, form, refusal.status)
+    if not receipt.is_new:
+        messages.info(
+            request, "This file was sent before, so here is its result. No slot was used."
+        )
+    url = receipt.submission.get_absolute_url()
+    return JsonResponse({"location": url}) if _wants_json(request) else redirect(url)
+
+
+def _wants_json(request: HttpRequest) -> bool:
+    return request.get_preferred_type(["text/html", "application/json"]) == "application/json"
+
+
+def _refuse(request: HttpRequest, viewer: Viewer, form: UploadForm, status: int) -> HttpResponse:
+    if _wants_json(request):
+        errors = [error for errors in form.errors.values() for error in errors]
+        return JsonResponse({"errors": errors}, status=status)
+    return _form_page(request, viewer, form, status)
+
+
+def _form_page(
+    request: HttpRequest, viewer: Viewer, form: UploadForm, status: int = 200
+) -> HttpResponse:
+    challenge, now = viewer.challenge, timezone.now()
+    form.fields["thresholds"].help_text = challenge.scoring.description["thresholds_help"]
+    context = {
+        "form": form,
+        "size_limit": submissions.size_limit(challenge),
+        "takes_thresholds": spec_of(challenge).metric.max_thresholds > 0,
+    }
+    if viewer.team and not viewer.is_organiser:
+        context["quota"] = daily_quota(challenge, viewer.team, now)
+        try:
+            context["kind"] = submissions.kind_at(challenge, now)
+        except RefusalError as refusal:
+            context["obstacle"] = str(refusal)
+    return render_page(request, viewer, "challenge/submit.html", context, status)
