@@ -33,7 +33,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True)
 @app.command()
 def tau(seeds: Seeds = 5) -> None:
     """LHCb's pattern on the τ→μμμ demo, with new events, split and models for each seed."""
-    targets = {}
+    targets: dict[str, bool] = {}
     for seed in range(seeds):
         with _scratch() as folder:
             write_demo("tau23mu", folder, seed)

@@ -9,6 +9,8 @@ from evaluator.plots.style import INK, figure, to_svg
 
 Curves = Mapping[str, tuple[np.ndarray, np.ndarray]]
 
+ABOVE = {"loc": "lower left", "bbox_to_anchor": (0, 1), "ncols": 3, "columnspacing": 1}
+
 
 def learning_curves(history: History) -> str:
     canvas, panels = figure(width=7.5, height=3.2, columns=2)
@@ -23,7 +25,7 @@ def learning_curves(history: History) -> str:
         if history.kept is not None:
             axes.axvline(history.kept + 1, color=INK, linestyle=":", label="Kept")
         axes.set(xlabel=history.step, ylabel=label)
-    panels[0].legend(loc="upper right")
+    panels[0].legend(**ABOVE)
     return to_svg(canvas)
 
 
@@ -45,5 +47,5 @@ def score_against_cut(curves: Curves, thresholds: Sequence[float]) -> str:
         label = None if number else "The entry's threshold" + "s" * (len(thresholds) > 1)
         axes.axvline(threshold, color=INK, linestyle=":", linewidth=1, label=label)
     axes.set(xlabel="Cut on the prediction", ylabel="AMS", ylim=(0, None))
-    axes.legend(loc="lower left", bbox_to_anchor=(0, 1), ncols=3, borderaxespad=0.2)
+    axes.legend(**ABOVE)
     return to_svg(canvas)

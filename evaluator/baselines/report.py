@@ -50,7 +50,7 @@ def _scores(metric: Metric, parts: Parts, thresholds: tuple[float, ...] | None) 
             "score grows with the number of rows, and the parts cannot be compared."
         )
     if thresholds:
-        edges = ", ".join(f"{threshold:g}" for threshold in thresholds)
+        edges = ", ".join(map(str, thresholds))
         text += f" The entry has {counted(len(thresholds), 'threshold')}: {edges}."
     rows = []
     for name, part in parts.items():

@@ -88,15 +88,13 @@ def _jets(rng: Generator, process: Process, size: int) -> np.ndarray:
     third = rng.exponential(process.jet_pt_scale * 0.2, size)
     second = third + rng.exponential(process.jet_pt_scale * 0.4, size)
     first = second + rng.exponential(process.jet_pt_scale * 0.8, size)
-    eta = rng.normal(0, 1.6, (3, size))
+    eta: np.ndarray = rng.normal(0, 1.6, (3, size))
     if process.forward_jets:
         eta[:2] = rng.normal([[1.9], [-2.1]], 1.1, (2, size)) * rng.choice([-1, 1], size)
     eta = np.where(np.abs(eta) < FORWARD_ETA, eta, eta / 2).clip(-FORWARD_ETA, FORWARD_ETA)
+    pt = JET_THRESHOLD + np.array([first, second, third])
     return np.array(
-        [
-            kin.four_momentum(JET_THRESHOLD + pt, eta[n], kin.random_azimuth(rng, size), 8.0)
-            for n, pt in enumerate((first, second, third))
-        ]
+        [kin.four_momentum(pt[n], eta[n], kin.random_azimuth(rng, size), 8.0) for n in range(3)]
     )
 
 
