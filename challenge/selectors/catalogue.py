@@ -3,8 +3,7 @@
 from datetime import datetime
 from typing import Any, NamedTuple
 
-from django.db.models import Case, Exists, Func, OuterRef, Q, QuerySet, Subquery, When
-from django.db.models.fields.json import KT
+from django.db.models import Case, Exists, F, Func, OuterRef, Q, QuerySet, Subquery, When
 from django.utils import timezone
 
 from challenge.models import Baseline, Challenge, Membership, Split, Standing, Team
@@ -29,7 +28,7 @@ def catalogue(user: AnyUser) -> QuerySet[Any]:
         visible_challenges(user)
         .defer("audit")
         .annotate(
-            metric=KT("live_scoring__description__metric__title"),
+            metric=F("live_scoring__description__metric__title"),
             team_count=Subquery(teams),
             best_score=Subquery(leader),
             has_joined=Exists(Membership.objects.filter(here, user=user.pk)),
