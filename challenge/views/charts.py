@@ -1,4 +1,4 @@
-"""Where the marks of the pages' own charts go. Places are percentages, so a chart fits any width."""
+"""Where the marks of the pages' own charts go, in percentages so that they fit any width."""
 
 import math
 from collections.abc import Sequence

@@ -38,7 +38,7 @@ def challenge_view(view: View) -> View:
 
 
 def participant_view(view: View) -> View:
-    """The same, for those who have joined and for organisers. Others are sent to sign in or join."""
+    """The same, for members and organisers. Others are sent to sign in or to join."""
 
     @challenge_view
     @login_required

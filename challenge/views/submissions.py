@@ -82,11 +82,12 @@ def choose_final(request: HttpRequest, viewer: Viewer) -> HttpResponse:
 def result(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     submission = _submission(viewer, pk)
     shown = result_of(submission, viewer)
-    drawn = plots_of(submission, viewer)
+    drawn, checks = plots_of(submission, viewer), gauges(shown, viewer.challenge)
     context = {
         "result": shown,
         "size": submission.size,
-        "gauges": gauges(shown, viewer.challenge),
+        "gauges": checks,
+        "failures": [check for check in checks if not check["passed"]],
         "drawn": list(drawn),
         "other_plots": [
             (n, t) for n, t in plots.TITLES.items() if n in drawn.keys() - shown.checks

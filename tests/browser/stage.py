@@ -78,7 +78,7 @@ def _compete(challenge, users, honest, rounds):
         for place, user in enumerate(users):
             if attempt and place > 1 and rng.random() < 0.3:
                 continue
-            noise = 0.012 * place + 0.25 * (1 - (attempt + 1) / rounds) * rng.uniform(0.3, 1)
+            noise = 0.035 * place + 0.5 * (1 - (attempt + 1) / rounds) * rng.uniform(0.3, 1)
             blurred = honest.prediction * (1 - noise) + noise * rng.random(len(honest))
             content = honest.assign(prediction=blurred.round(6)).to_csv(index=False).encode()
             at = now - timedelta(days=28 * (1 - (attempt + (place + 0.5) / len(users)) / rounds))
