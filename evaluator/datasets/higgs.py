@@ -88,7 +88,7 @@ def _jets(rng: Generator, process: Process, size: int) -> np.ndarray:
     third = rng.exponential(process.jet_pt_scale * 0.2, size)
     second = third + rng.exponential(process.jet_pt_scale * 0.4, size)
     first = second + rng.exponential(process.jet_pt_scale * 0.8, size)
-    eta: np.ndarray = rng.normal(0, 1.6, (3, size))
+    eta = rng.normal(0, 1.6, (3, size))
     if process.forward_jets:
         eta[:2] = rng.normal([[1.9], [-2.1]], 1.1, (2, size)) * rng.choice([-1, 1], size)
     eta = np.where(np.abs(eta) < FORWARD_ETA, eta, eta / 2).clip(-FORWARD_ETA, FORWARD_ETA)
@@ -105,7 +105,7 @@ def _boson(rng: Generator, mass: np.ndarray, recoil: np.ndarray, spread: float) 
 
 
 def _tau_pair(rng: Generator, process: Process, recoil: np.ndarray) -> tuple[np.ndarray, ...]:
-    size = recoil.shape[1]
+    size = len(recoil[0])
     mass = np.full(size, process.boson_mass)
     if not process.label:  # The Drell–Yan continuum reaches under the Higgs peak.
         mass += (rng.random(size) < 0.09) * rng.exponential(45, size)
@@ -127,7 +127,7 @@ def _visible_share(
 def _lepton_and_other_tau(
     rng: Generator, process: Process, recoil: np.ndarray
 ) -> tuple[np.ndarray, ...]:
-    size = recoil.shape[1]
+    size = len(recoil[0])
     pt = TAU_THRESHOLD + rng.exponential(process.jet_pt_scale * 0.42, size)
     tau = kin.four_momentum(pt, rng.normal(0, 1.3, size), kin.random_azimuth(rng, size))
     boson = _boson(rng, np.full(size, process.boson_mass), recoil + tau[1:3], 1.1)
