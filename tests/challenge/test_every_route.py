@@ -1,0 +1,357 @@
+"""Two walks over the URL table: who may reach what, and that nothing private shows.
+
+A route that is missing from ACCESS fails here, so a new one cannot be forgotten.
+"""
+
+import json
+import re
+from datetime import UTC, datetime
+from enum import IntEnum
+from itertools import product
+
+import numpy as np
+import pytest
+import time_machine
+from django.core.cache import caches
+from django.core.files.base import ContentFile
+from django.core.management import call_command
+from django.db import transaction
+from django.test import Client
+from django.urls import URLResolver, get_resolver
+
+from challenge.models import Challenge, Evaluation, Post, Token
+from challenge.selectors.access import team_of, viewer_of
+from challenge.selectors.tokens import token_hash
+from challenge.services import forum, importing, lifecycle, regrouping, rescoring, write_ups
+from challenge.services.baselines import run_baseline
+from challenge.services.selection import choose_final_entries
+from evaluator import plots
+from tests.factories import (
+    INVALID,
+    SOLUTION,
+    close,
+    enter,
+    make_participant,
+    make_user,
+    predictions,
+    unblind,
+    upload,
+    work_off,
+    write_folder,
+)
+
+
+class Role(IntEnum):
+    """Each may do all that those before it may."""
+
+    stranger = 0
+    visitor = 1  # Signed in.
+    rival = 2  # Has joined.
+    captain = 3  # Owns the submission, post, token or invitation in the address.
+    organiser = 4
+    nobody = 5
+
+
+ANYONE, SIGNED_IN, JOINED, OWNER, ORGANISER, NOBODY = Role
+
+# Route: the least role that reads it, and the least that changes something through it.
+C, API = "c/<slug>/", "api/v1/challenges/<slug>"
+ACCESS = {
+    "": (ANYONE, NOBODY),
+    "healthz": (ANYONE, NOBODY),
+    "account/": (SIGNED_IN, SIGNED_IN),
+    "account/export/": (SIGNED_IN, NOBODY),
+    "account/delete/": (SIGNED_IN, SIGNED_IN),
+    "account/tokens/<token_id>/revoke/": (NOBODY, OWNER),
+    C: (ANYONE, NOBODY),
+    C + "pages/<name>/": (ANYONE, NOBODY),
+    C + "evaluation/": (ANYONE, NOBODY),
+    C + "end-preview/": (NOBODY, NOBODY),
+    C + "data/": (ANYONE, NOBODY),
+    C + "files/<name>": (JOINED, NOBODY),
+    C + "data/report/": (JOINED, NOBODY),
+    C + "data/report/<section>.svg": (JOINED, NOBODY),
+    C + "baselines/<name>/": (ANYONE, NOBODY),
+    C + "baselines/<name>/<section>.svg": (ANYONE, NOBODY),
+    C + "rules/": (ANYONE, NOBODY),
+    C + "join/": (SIGNED_IN, SIGNED_IN),
+    C + "team/": (JOINED, NOBODY),
+    C + "team/rename/": (NOBODY, JOINED),
+    C + "team/invite/": (NOBODY, JOINED),
+    C + "team/merge/": (NOBODY, JOINED),
+    C + "team/leave/": (NOBODY, JOINED),
+    C + "team/invitations/<pk>/accept/": (NOBODY, OWNER),
+    C + "team/invitations/<pk>/dismiss/": (NOBODY, OWNER),
+    C + "submit/": (JOINED, JOINED),
+    C + "submissions/": (JOINED, NOBODY),
+    C + "submissions/final/": (NOBODY, OWNER),
+    C + "submissions/<pk>/": (OWNER, NOBODY),
+    C + "submissions/<pk>/file": (OWNER, NOBODY),
+    C + "submissions/<pk>/<name>.svg": (OWNER, NOBODY),
+    C + "leaderboard/": (ANYONE, NOBODY),
+    C + "leaderboard/progress/": (ANYONE, NOBODY),
+    C + "leaderboard.csv": (ANYONE, NOBODY),
+    C + "forum/": (ANYONE, NOBODY),
+    C + "forum/new/": (SIGNED_IN, SIGNED_IN),
+    C + "forum/<topic_id>/": (ANYONE, SIGNED_IN),
+    C + "forum/<topic_id>/moderate/": (NOBODY, ORGANISER),
+    C + "forum/posts/<post_id>/edit/": (OWNER, OWNER),
+    C + "forum/posts/<post_id>/erase/": (NOBODY, OWNER),
+    C + "forum/posts/<post_id>/moderate/": (NOBODY, ORGANISER),
+    C + "write-ups/": (ANYONE, NOBODY),
+    C + "write-ups/edit/": (JOINED, JOINED),
+    C + "write-ups/<team_id>/": (ANYONE, NOBODY),
+    C + "write-ups/<team_id>/archive/": (ANYONE, NOBODY),
+    C + "write-ups/<team_id>/moderate/": (NOBODY, ORGANISER),
+    "api/v1/": (NOBODY, NOBODY),
+    "api/v1/docs": (ANYONE, NOBODY),
+    "api/v1/openapi.json": (ANYONE, NOBODY),
+    "api/v1/me": (SIGNED_IN, NOBODY),
+    "api/v1/me/export": (SIGNED_IN, NOBODY),
+    "api/v1/challenges": (ANYONE, NOBODY),
+    "api/v1/submissions/<id>": (OWNER, NOBODY),
+    "api/v1/submissions/<id>/file": (OWNER, NOBODY),
+    API: (ANYONE, NOBODY),
+    API + "/files": (JOINED, NOBODY),
+    API + "/files/<name>": (JOINED, NOBODY),
+    API + "/join": (NOBODY, SIGNED_IN),
+    API + "/team": (JOINED, JOINED),
+    API + "/team/leave": (NOBODY, JOINED),
+    API + "/team/invitations": (NOBODY, JOINED),
+    API + "/team/merges": (NOBODY, JOINED),
+    API + "/team/invitations/<id>": (NOBODY, OWNER),
+    API + "/team/invitations/<id>/accept": (NOBODY, OWNER),
+    API + "/submissions": (SIGNED_IN, JOINED),
+    API + "/selection": (NOBODY, OWNER),
+    API + "/leaderboard": (ANYONE, NOBODY),
+    API + "/forum": (ANYONE, SIGNED_IN),
+    API + "/forum/<id>": (ANYONE, SIGNED_IN),
+    API + "/forum/posts/<id>": (NOBODY, OWNER),
+    API + "/write-up": (NOBODY, JOINED),
+    API + "/write-ups": (ANYONE, NOBODY),
+    API + "/write-ups/<team_id>": (ANYONE, NOBODY),
+    API + "/write-ups/<team_id>/archive": (ANYONE, NOBODY),
+}
+QUERIES = ["", "?split=private", "?split=public", "?q=a", "?page=2", "?o=-private&sort=private"]
+
+
+def routes(patterns=None, prefix=""):
+    """Every route but allauth's, whose pages know nothing of challenges."""
+    found = set()
+    for pattern in get_resolver().url_patterns if patterns is None else patterns:
+        route = prefix + re.sub(r"<\w+:", "<", str(pattern.pattern))
+        if not route.startswith("accounts/"):
+            is_branch = isinstance(pattern, URLResolver)
+            found |= routes(pattern.url_patterns, route) if is_branch else {route}
+    return found
+
+
+def access_to(route):
+    return (ORGANISER, ORGANISER) if route.startswith("admin/") else ACCESS[route]
+
+
+class World:
+    """A competition with one of everything. All of it that has an owner is the captain's."""
+
+    def __init__(self, folder, solution=SOLUTION):
+        organiser = make_user("organiser", is_staff=True)
+        self.challenge = challenge = self._open(folder, solution, organiser)
+        captain, rival = (make_participant(challenge, name) for name in ("captain", "rival"))
+        third = make_participant(challenge, "third")
+        self.users = [None, make_user("visitor"), rival, captain, organiser]
+        for user in self.users[:0:-1]:
+            Token.objects.create(user=user, name="Test", sha256=token_hash(user.username))
+
+        files = [
+            predictions(2),
+            predictions(1, private_skill=3),
+            predictions(cheat="mass"),
+            INVALID,
+        ]
+        self.submissions = [enter(challenge, captain, content).pk for content in files]
+        self.submissions.append(enter(challenge, rival, predictions(2, private_skill=0)).pk)
+        choose_final_entries(challenge, captain, self.submissions[1:2])
+        self.submissions.append(run_baseline(challenge, "gb").pk)
+        rescoring.propose(challenge, organiser)
+        work_off()
+        rescoring.switch(Challenge.objects.get(), organiser)
+        self.submissions.append(upload(challenge, captain, predictions(3)).pk)
+        self.invitation = regrouping.invite(challenge, third, "captain").pk
+        forum.start_topic(viewer_of(captain, "tau"), "Which bins?", "Try $k = 4$.")
+        self.team = team_of(captain, challenge).pk
+
+    @staticmethod
+    def _open(folder, solution, organiser):
+        write_folder(folder, table=solution, daily_limit=20)
+        (folder / "pages" / "faq.md").write_text("Ask in the forum.")
+        rng = np.random.default_rng(3)
+        training = SOLUTION[["id", "label", "weight"]].assign(id=SOLUTION.id + 10_000)
+        for name, table in (("test", SOLUTION[["id"]]), ("training", training)):
+            features = {f"x{n}": rng.normal(0.7 * SOLUTION.label).round(4) for n in range(2)}
+            table.assign(**features).to_csv(folder / f"data/{name}.csv", index=False)
+        draft = importing.import_challenge(folder, organiser)
+        return lifecycle.publish(draft, organiser, override="Its rows are not shuffled")
+
+    def close_and_write_up(self):
+        close(self.challenge)
+        archive = ContentFile(b"PK\x05\x06" + bytes(18), name="code.zip")
+        viewer = viewer_of(self.users[OWNER], "tau")
+        write_ups.publish(viewer, title="Trees", text="Many of them.", archive=archive)
+
+    def paths(self, route):
+        """The route filled in with whatever exists. The first path is the captain's own."""
+        post = Post.objects.get()
+        rows = self.submissions
+        for word, only in (("invitations", self.invitation), ("posts", post.pk)):
+            rows = [only] if word in route else rows
+        figures = self.challenge.reports.values_list("figures__section", flat=True)
+        figures = figures.filter(baseline__isnull="baselines" not in route).order_by("figures")
+        names = {
+            "pages/": ["faq"],
+            "files/": ["data/test.csv", "challenge.toml", "starter.py", "../solution.csv"],
+            "baselines/": ["gb"],
+            "steps/": ["close", "unblind"],
+            "export/": ["results.csv"],
+        }
+        values = {
+            "slug": ["tau"],
+            "pk": rows,
+            "id": [post.topic_id] if route.endswith("forum/<id>") else rows,
+            "name": next((v for k, v in names.items() if k in route), ["agreement", *plots.TITLES]),
+            "section": list(figures),
+            "number": [1],
+            "topic_id": [post.topic_id],
+            "post_id": [post.pk],
+            "team_id": [self.team],
+            "token_id": [self.users[OWNER].tokens.get().pk],
+        }
+        template = "/" + re.sub(r"<\w+>", "{}", route)
+        choices = [values[name] for name in re.findall(r"<(\w+)>", route)]
+        return [template.format(*choice) for choice in product(*choices)]
+
+    def client(self, role):
+        user = self.users[role]
+        client = Client(headers={"Authorization": f"Bearer {user.username}"} if user else {})
+        if user:
+            client.force_login(user)
+        return client
+
+
+def fetch(client, path):
+    reply = client.get(path)
+    content = re.sub(rb'(?<=value=")\w{64}(?=")', b"CSRF token", b"".join(reply))
+    return reply.status_code, dict(reply.headers), content
+
+
+def changes_something(world, client, path):
+    """Send one form that would suit any route, in every way, and take it back afterwards."""
+    name = "Renamed" if path.endswith(("/team", "/rename/")) else "third"
+    form = {"accept_rules": True, "name": name, "team": "third", "username": "third"}
+    form |= {"title": "Hello", "text": "Hello", "code_url": "https://example.org/code"}
+    form |= {"act": "hide", "reason": "A test", "choose": world.submissions[0]}
+    as_json = json.dumps(form | {"submissions": world.submissions[:1]})
+    written = []
+
+    def watch(execute, sql, *rest):
+        is_ours = re.match(r'(INSERT INTO|UPDATE|DELETE FROM) "(challenge|auth)_(?!cache)', sql)
+        result = execute(sql, *rest)
+        if is_ours and (sql.startswith("INSERT") or rest[-1]["cursor"].rowcount):
+            written.append(sql)
+        return result
+
+    with transaction.atomic(), transaction.get_connection().execute_wrapper(watch):
+        b"".join(client.post(path, form | {"file": ContentFile(predictions(4), name="new.csv")}))
+        for method in ("POST", "PUT", "PATCH", "DELETE") if path.startswith("/api/") else ():
+            client.generic(method, path, as_json, "application/json")
+        transaction.set_rollback(True)
+    return bool(written)
+
+
+def test_the_table_names_every_route_and_no_other():
+    assert {route for route in routes() if not route.startswith("admin/")} == set(ACCESS)
+
+
+def test_who_may_reach_what(db, tmp_path):
+    world = World(tmp_path / "tau")
+    clients = {role: world.client(role) for role in Role if role != NOBODY}
+    readers, writers = {route: set() for route in routes()}, {route: set() for route in routes()}
+    for phase in ("open", "closed"):
+        if phase == "closed":
+            world.close_and_write_up()
+        for route in routes():
+            path = world.paths(route)[0]
+            for role, client in clients.items():
+                if fetch(client, path)[0] == 200:
+                    readers[route].add(role)
+                if changes_something(world, client, path):
+                    writers[route].add(role)
+
+    found = {r: (min(readers[r], default=NOBODY), min(writers[r], default=NOBODY)) for r in readers}
+    too_open = {r: roles for r, roles in found.items() if any(map(int.__lt__, roles, access_to(r)))}
+    assert too_open == {}
+    assert {route: found[route][0] for route in ACCESS} == {r: a[0] for r, a in ACCESS.items()}
+    untried = {route for route, (_, writer) in ACCESS.items() if found[route][1] != writer}
+    assert untried == {"account/delete/", C + "team/leave/", API + "/team/leave"}
+
+
+@pytest.mark.parametrize("hiding", [{"access": "invite"}, {"is_draft": True}])
+def test_outsiders_cannot_tell_a_hidden_challenge_from_none(db, tmp_path, hiding):
+    world = World(tmp_path / "tau")
+    world.close_and_write_up()
+    Challenge.objects.update(**hiding)
+    for role in (ANYONE, SIGNED_IN):
+        client = world.client(role)
+        for route in routes():
+            path = world.paths(route)[0]
+            status, _, content = fetch(client, path)
+            assert b"Search for tau" not in content, path
+            if "<slug>" in route:
+                assert status == fetch(client, path.replace("tau", "no"))[0], path
+                assert not changes_something(world, client, path), path
+
+
+def everything_participants_see(world):
+    seen = {}
+    for role in (ANYONE, JOINED, OWNER):
+        client = world.client(role)
+        for route in sorted(routes()):
+            queries = QUERIES if "<slug>" in route and route.count("<") == 1 else [""]
+            for path, query in product(world.paths(route), queries):
+                seen[role.name, path + query] = fetch(client, path + query)
+    return seen
+
+
+def history_of_an_installation(folder, solution):
+    call_command("flush", interactive=False)
+    for cache in caches.all():
+        cache.clear()
+    world = World(folder, solution)
+    # The one exception: the mass checks' values use the private background too.
+    for evaluation in Evaluation.objects.exclude(checks={}):
+        evaluation.checks["correlation"] |= {"value": 0.001, "p_value": 0.5}
+        evaluation.checks["sculpting"] |= {"value": 0.01}
+        evaluation.save()
+    while_open = everything_participants_see(world)
+    world.close_and_write_up()
+    once_closed = everything_participants_see(world)
+    work_off()
+    unblind(world.challenge)
+    final_board = fetch(world.client(ANYONE), "/c/tau/leaderboard.csv?split=private")
+    return while_open, once_closed, final_board
+
+
+@pytest.mark.django_db(transaction=True)
+@time_machine.travel(datetime(2031, 5, 5, 12, tzinfo=UTC), tick=False)
+def test_private_labels_and_weights_change_no_byte_before_unblinding(tmp_path):
+    rng, other = np.random.default_rng(7), SOLUTION.copy()
+    private = other.usage == "private"
+    other.loc[private, "label"] = (rng.random(private.sum()) < 0.4).astype(int)
+    other.loc[private, "weight"] = rng.uniform(0.5, 3, private.sum())
+
+    *first, first_final = history_of_an_installation(tmp_path / "first", SOLUTION)
+    *second, second_final = history_of_an_installation(tmp_path / "second", other)
+
+    for ours, theirs in zip(first, second, strict=True):
+        assert [request for request in ours if ours[request] != theirs[request]] == []
+        assert all(status < 500 for status, *_ in ours.values())
+    assert first_final != second_final
