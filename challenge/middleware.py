@@ -7,7 +7,10 @@ from typing import Any
 from django.contrib.auth.views import redirect_to_login
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
+from ninja.errors import AuthenticationError
 
+from challenge.api import unknown_sender
+from challenge.api.base import TokenAuth
 from challenge.errors import DATABASE_DOWN, RefusalError, UnavailableError
 from challenge.storage import is_disk_full
 from challenge.uploads import LARGE_BODY, REFUSAL, no_room
@@ -30,13 +33,16 @@ class GuardMiddleware:
         return self.get_response(request)
 
     def process_view(self, request: HttpRequest, *view: Any) -> HttpResponse | None:
-        # The API checks its token before it reads anything.
-        if _is_for_programs(request) or _body_size(request) <= LARGE_BODY:
+        if _body_size(request) <= LARGE_BODY:
             return None
         try:
-            if not request.user.is_authenticated:
+            if _is_for_programs(request):
+                if not TokenAuth()(request):
+                    return unknown_sender(request, AuthenticationError())
+            elif not request.user.is_authenticated:
                 return redirect_to_login(request.get_full_path())
-            request.POST  # noqa: B018  (Parsed here, where a full disk can still be reported.)
+            else:
+                request.POST  # noqa: B018  (Here, a full disk can still be reported.)
         except Exception as error:
             if response := self.process_exception(request, error):
                 return response

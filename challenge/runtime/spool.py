@@ -8,15 +8,16 @@ from pathlib import Path
 from queue import Empty
 from typing import Any
 
-from kombu.transport import filesystem
+from kombu.transport import filesystem, virtual
 from kombu.utils.json import dumps, loads
 
 logger = logging.getLogger(__name__)
 
 
 class Channel(filesystem.Channel):
-    # Kombu keeps fan-out tables in files that a crash can leave unreadable, and we need none.
+    # For fan-out, Kombu keeps its routes in files that a crash can leave unreadable.
     supports_fanout = False
+    get_table = virtual.Channel.get_table
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)

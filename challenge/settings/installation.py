@@ -141,13 +141,16 @@ LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
     "formatters": {
-        "line": {"format": "{asctime} {levelname} {name}[{process}] {message}", "style": "{"},
+        "line": {
+            "class": "challenge.logs.Formatter",
+            "format": "{asctime} {levelname} {name}[{process}] {message}",
+            "style": "{",
+        },
     },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "challenge": {"level": "INFO"},
-        # Below this level Django logs the path of each refused request, and some paths hold keys.
         "django": {"handlers": [], "level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },

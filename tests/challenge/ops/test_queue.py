@@ -1,0 +1,105 @@
+"""Leases and the sweeper, one step at a time. tests/faults does the same to real processes."""
+
+from datetime import timedelta
+
+import pytest
+import time_machine
+from django.conf import settings
+from django.core.files.storage import default_storage
+from django.utils import timezone
+from kombu import Connection
+
+from challenge.celery import app
+from challenge.errors import UnavailableError
+from challenge.models import Evaluation, Job, Status
+from challenge.selectors.health import queue_state, workers_alive
+from challenge.services import broker, evaluations, leases, presence, sweeper
+from tests.factories import predictions, upload
+
+
+@pytest.fixture
+def evaluation(challenge, captain):
+    with app.connection_for_write() as connection:
+        for model in (Evaluation, Job):
+            connection.default_channel.queue_purge(model.queue)
+    return upload(challenge, captain, predictions()).evaluation
+
+
+def later(seconds):
+    return time_machine.travel(timezone.now() + timedelta(seconds=seconds))
+
+
+def state(evaluation):
+    evaluation.refresh_from_db()
+    return evaluation.status, evaluation.attempts
+
+
+def test_a_lost_message_is_sent_again_but_a_waiting_one_is_not(evaluation):
+    sweeper.sweep()
+    assert broker.depth(Evaluation) == 0
+    for seconds in (11, 22, 33):
+        with later(seconds):
+            sweeper.sweep()
+        assert broker.depth(Evaluation) == 1
+
+
+def test_a_lease_that_has_run_out_passes_to_another_worker(evaluation):
+    def stall(claimed):
+        evaluations.evaluate(evaluation.pk)
+        assert state(evaluation) == (Status.RUNNING, 1)
+        with later(settings.SIDEBAND_LEASE_SECONDS + 1):
+            sweeper.sweep()
+        evaluations.evaluate(evaluation.pk)
+        outcomes.append(leases.finish(claimed, Status.INVALID))
+
+    outcomes = []
+    leases.attempt(Evaluation, evaluation.pk, stall)
+
+    assert outcomes == [False]
+    assert state(evaluation) == (Status.SCORED, 2)
+
+
+@pytest.mark.parametrize(("fault", "attempts"), [(UnavailableError(), 0), (MemoryError(), 1)])
+def test_only_a_failure_counts_as_an_attempt(evaluation, fault, attempts):
+    def fail(claimed):
+        raise fault
+
+    leases.attempt(Evaluation, evaluation.pk, fail)
+    sweeper.sweep()
+
+    assert state(evaluation) == (Status.QUEUED, attempts)
+    assert broker.depth(Evaluation) == 0  # Not at once, or a passing fault would use them all.
+
+
+def test_a_file_that_the_storage_has_lost_ends_in_error(evaluation):
+    default_storage.delete(str(evaluation.submission.file))
+    for _ in range(6):
+        evaluations.evaluate(evaluation.pk)
+    sweeper.sweep()
+
+    assert state(evaluation) == (Status.ERROR, 4)
+    assert evaluation.errors == [sweeper.GAVE_UP]
+
+
+def test_the_queue_ages_and_the_silent_are_not_alive(challenge, evaluation):
+    presence.check_in("scoring")
+    assert workers_alive() == {"scoring": 1}
+    assert workers_alive(host="elsewhere") == {}
+    with later(90):
+        queue = queue_state(challenge)
+        assert workers_alive() == {}
+    assert (queue.queued, queue.running, queue.age >= timedelta(seconds=90)) == (1, 0, True)
+
+    evaluations.evaluate(evaluation.pk)
+    assert queue_state().age is None
+
+
+def test_the_queue_folder_keeps_order_and_drops_damaged_messages(tmp_path):
+    options = {"data_folder_in": str(tmp_path), "polling_interval": 0.01}
+    (tmp_path / "0_cut.spooled.msg").write_text('{"body": ')
+    with Connection("filesystem://localhost", transport_options=options) as connection:
+        queue = connection.SimpleQueue("spooled", no_ack=True)
+        for number in range(20):
+            queue.put(number)
+        assert [queue.get_nowait().payload for _ in range(20)] == list(range(20))
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,102 @@
+"""A full disk, a storage that is away, and workers that share no disk with the site."""
+
+import httpx
+import pytest
+
+from tests.faults.servers import S3, SmallDisk
+from tests.faults.site import API, part, paused
+from tests.installation import MANAGE, eventually
+
+
+@pytest.fixture
+def disk():
+    with SmallDisk() as disk:
+        yield disk
+
+
+@pytest.fixture
+def s3():
+    with S3() as server:
+        yield server
+
+
+def assert_refused(reply):
+    assert reply.status_code == 503
+    assert "no slot was used" in reply.json()["detail"]
+
+
+def test_a_full_disk_is_a_clear_refusal_and_uses_no_slot(disk, make_site, stack, new_file):
+    site = make_site(
+        stack,
+        program=(*disk.inside, *MANAGE),
+        SIDEBAND_HOME=str(disk.path / "home"),
+        TMPDIR=str(disk.path / "tmp"),
+    )
+    site.serve()
+
+    def statuses():
+        return [item["status"] for item in site.http.get(f"{API}/submissions").json()["items"]]
+
+    site.upload(new_file())
+    eventually(lambda: statuses() == ["scored"])
+    small = new_file()
+    large = small + b"\n" * (3 << 20)  # The web server puts a body of this size on disk.
+
+    disk.fill()
+    assert_refused(site.post(small))
+    assert_refused(site.post(large))
+    disk.empty()
+    disk.fill(leaving=8192)  # Room for the start of a file.
+    assert_refused(site.post(small))
+
+    assert statuses() == ["scored"]
+    assert len(list(disk.from_outside.glob("home/files/submissions/*/*"))) == 1
+    disk.empty()
+    site.upload(small)
+    eventually(lambda: statuses() == ["scored", "scored"], 60)
+    assert "Traceback" not in site.output
+
+
+def test_a_queued_file_waits_for_a_volume_that_is_away(make_site, stack, new_file):
+    site = make_site(stack)
+    server = site.serve()
+    files, elsewhere = site.home / "files", site.home / "unmounted"
+    with paused(part(server, "scoring")):
+        submission = site.upload(new_file())
+        files.rename(elsewhere)
+
+    eventually(lambda: f"Handing back submission {submission} " in site.output)
+    elsewhere.rename(files)
+
+    site.assert_scored_once(submission)
+    assert site.evaluation(submission)["attempts"] == 1
+
+
+def test_a_remote_worker_needs_only_the_database_redis_and_s3(
+    s3, make_site, services, new_file, tmp_path
+):
+    site = make_site(services, **s3.variables)
+    site.await_site(site.start("web", "--port", site.port))
+    site.start("sweep")
+    content = new_file()
+    waiting = site.upload(content)
+
+    s3.stop()
+    assert_refused(site.post(new_file()))
+    assert site.http.get(f"/api/v1/submissions/{waiting}/file").status_code == 503
+    assert "storage   FAULT" in site.run("status").stdout
+    site.start("worker", env=site.env | {"SIDEBAND_HOME": str(tmp_path / "another-machine")})
+    eventually(lambda: f"Handing back submission {waiting} " in site.output)
+    s3.start()
+
+    site.assert_scored_once(waiting, site.upload(new_file()))
+    assert site.http.get(f"/api/v1/submissions/{waiting}/file").content == content
+    assert s3.names("submissions/") == site.uploads_in_rows()
+    assert len(site.uploads_in_rows()) == 2
+    assert not list(tmp_path.glob("*/files"))
+
+    s3.freeze()
+    assert_refused(site.post(new_file()))
+    assert httpx.get(f"{site.url}/healthz", trust_env=False).json() == {"status": "ok"}
+    s3.start()
+    assert "the database and 4 files" in site.manage("backup", tmp_path / "from-s3.zip")

@@ -1,0 +1,166 @@
+"""Workers that die, stall, hang or are told to stop, and messages that come twice."""
+
+import signal
+import socket
+import time
+
+import pytest
+import zstandard
+
+from tests.factories import predictions
+from tests.faults.site import API, SQLITE, part, paused
+from tests.installation import eventually
+
+
+def test_a_killed_worker_is_replaced_and_its_file_scored_once(make_site, stack, new_file):
+    site = make_site(stack)
+    server = site.serve()
+    submission, held = site.upload_and_hold(server, new_file())
+    eventually(held.reader)
+    held.put_back()
+
+    part(server, "scoring").kill()
+
+    site.assert_scored_once(submission, site.upload(new_file()))
+    assert site.evaluation(submission)["attempts"] == 2
+
+
+def test_everything_killed_loses_nothing_running_or_queued(make_site, stack, new_file):
+    site = make_site(stack)
+    server = site.serve()
+    running, held = site.upload_and_hold(server, new_file())
+    eventually(held.reader)
+    part(server, "scoring").suspend()
+    queued = [site.upload(new_file()) for _ in range(5)]
+
+    server.kill()
+    held.put_back()
+    site.serve()
+
+    site.assert_scored_once(running, *queued)
+    [line] = site.http.get(f"{API}/leaderboard").json()["items"]
+    best = max(site.evaluation(submission)["public"] for submission in site.sent)
+    assert (line["score"], line["entries"]) == (round(best, 5), 6)
+
+
+def test_a_stalled_worker_that_wakes_overwrites_nothing(make_site, stack, new_file):
+    site = make_site(stack, SIDEBAND_LEASE_SECONDS="9")
+    server = site.serve()
+    submission, held = site.upload_and_hold(server, new_file())
+
+    with paused(eventually(held.reader)):
+        held.put_back()
+        site.assert_scored_once(submission)
+        first = site.evaluation(submission)
+    # It reads better predictions, so that its result would show if it were kept.
+    held.release(zstandard.compress(predictions(skill=3)))
+
+    eventually(lambda: f"Dropped a result for submission {submission} " in site.output)
+    assert site.evaluation(submission) == first
+    assert site.query("SELECT score FROM challenge_standing") == [{"score": first["public"]}]
+
+
+def test_doubled_late_and_stray_messages_change_nothing(make_site, stack, new_file):
+    site = make_site(stack)
+    server = site.serve()
+    send_again = """
+        from challenge.models import Evaluation
+        from challenge.services import broker
+        for pk in [*Evaluation.objects.values_list("pk", flat=True), 999] * 5:
+            assert broker.publish(Evaluation, pk)
+    """
+    with paused(part(server, "scoring")):
+        submission = site.upload(new_file())
+        site.python(send_again)
+    site.assert_scored_once(submission)
+    first = site.evaluation(submission)
+
+    site.python(send_again)
+    site.assert_scored_once(site.upload(new_file()), submission)  # That one queues behind them.
+
+    assert site.evaluation(submission) == first
+    assert first["attempts"] == 1
+
+
+@pytest.mark.parametrize("harm", ["kills", "hangs"])
+def test_a_poisonous_file_ends_in_error_and_others_go_on(make_site, stack, new_file, harm):
+    limit = "4" if harm == "hangs" else "60"
+    site = make_site(stack, SIDEBAND_LEASE_SECONDS="3", SIDEBAND_SCORING_SECONDS=limit)
+    site.python("from challenge.models import Challenge; Challenge.objects.update(daily_limit=2)")
+    server = site.serve()
+    poison, held = site.upload_and_hold(server, new_file())
+    eventually(held.reader)
+    bystander = site.upload(new_file())
+    assert site.post(new_file()).status_code == 429
+
+    def has_ended():
+        if harm == "kills" and (reader := held.reader()):
+            reader.kill()
+        return site.evaluation(poison)["status"] == "error"
+
+    eventually(has_ended)
+
+    assert site.evaluation(poison)["attempts"] == 4
+    assert "no slot was used" in site.http.get(f"/api/v1/submissions/{poison}").json()["errors"][0]
+    site.assert_scored_once(bystander, site.upload(new_file()))
+
+
+def test_sigterm_finishes_short_work_and_hands_back_the_rest(make_site, stack, new_file):
+    site = make_site(stack)
+    server = site.serve()
+    slow, slow_file = site.upload_and_hold(server, new_file())
+    eventually(slow_file.reader)
+    warm_up = site.upload(new_file())
+    site.assert_scored_once(warm_up)
+    quick, quick_file = site.upload_and_hold(server, new_file())
+    eventually(quick_file.reader)
+
+    server.popen.terminate()
+    eventually(lambda: "Warm shutdown" in site.output)
+    quick_file.release()
+
+    assert server.stop() == 0
+    eventually(lambda: not server.members())
+    assert site.evaluation(quick)["status"] == "scored"
+    handed_back = site.evaluation(slow)
+    assert (handed_back["status"], handed_back["attempts"]) == ("queued", 0)
+    slow_file.put_back()
+    site.serve()
+    site.assert_scored_once(slow, quick)
+
+
+@pytest.mark.parametrize("ending", ["Ctrl-C", "SIGKILL"])
+def test_no_process_outlives_serve(make_site, ending):
+    site = make_site(SQLITE)
+    server = site.serve()
+    site.await_workers()
+
+    if ending == "Ctrl-C":
+        server.signal_all(signal.SIGINT)  # A terminal signals the whole group.
+    else:
+        server.stop(signal.SIGKILL)
+
+    eventually(lambda: not server.is_running and not server.members(), 30)
+    socket.create_server(("127.0.0.1", site.port)).close()
+    assert "Traceback" not in site.output
+
+
+def test_serve_restarts_each_child_and_status_tells(make_site, stack, new_file):
+    site = make_site(stack)
+    idle = site.run("status")
+    assert idle.returncode == 1
+    assert "workers   FAULT  scoring 0, jobs 0, sweeper 0" in idle.stdout
+    server = site.serve()
+
+    for word in ("web", "scoring", "jobs", "sweep"):
+        part(server, word).kill()
+    eventually(lambda: site.output.count("restarting it") == 4)
+    site.await_site(server)
+
+    site.assert_scored_once(site.upload(new_file()))
+    eventually(lambda: site.run("status").returncode == 0)
+    with paused(part(server, "scoring")):
+        site.upload(new_file())
+        time.sleep(1)
+        late = site.run("status", "--max-wait", "1")
+    assert (late.returncode, late.stderr.strip()) == (1, "CommandError: At fault: queue.")
