@@ -1,6 +1,8 @@
 """The Cramér–von Mises check of Flavours of Physics: do predictions depend on the mass?"""
 
+import math
 from functools import lru_cache
+from statistics import NormalDist
 from typing import TYPE_CHECKING, Annotated, Any
 
 import numpy as np
@@ -18,6 +20,7 @@ if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 WINDOW, STEP = 200, 50
+HARMONICS, EXACT_TERMS = 20, 200
 PLOT_SLICES, ROWS_PER_SLICE = 12, 50
 
 
@@ -32,12 +35,10 @@ def cramer_von_mises(
 
 def p_value(value: float, rows: int, window: int = WINDOW, step: int = STEP) -> float:
     """The chance that a classifier blind to mass has at least this value."""
-    from scipy.special import gammaincc
-
     if rows == window:
         return 1.0
-    shape, scale, origin = _null_distribution(rows, window, step)
-    return float(gammaincc(shape, max(value - origin, 0) / scale))
+    sigma = np.interp(value, *_null_distribution(rows, window, step))
+    return math.erfc(sigma / math.sqrt(2)) / 2
 
 
 def _statistic(ranking: np.ndarray, window: int, step: int) -> float:
@@ -60,8 +61,8 @@ def _statistic(ranking: np.ndarray, window: int, step: int) -> float:
 
 
 @lru_cache(maxsize=32)
-def _null_distribution(rows: int, window: int, step: int) -> tuple[float, float, float]:
-    """Shape, scale and origin of the gamma distribution with the null's first three moments.
+def _null_distribution(rows: int, window: int, step: int) -> tuple[np.ndarray, np.ndarray]:
+    """Rising values of the statistic, and how many Gaussian σ each stands for under the null.
 
     Each window's distribution departs from the whole by a Brownian bridge, and two windows that
     share a fraction ρ of their rows have bridges with a covariance of (ρ − window/N)/window.
@@ -72,10 +73,30 @@ def _null_distribution(rows: int, window: int, step: int) -> tuple[float, float,
     pairs = np.where(lags == 0, count, 2 * (count - lags))
     mean = covariance[0] / 6 * (rows + 1) / rows
     deviation = np.sqrt((pairs * covariance**2).sum() / 45 * (1 - 0.75 / window)) / count
-    # The skewness needs eigenvalues; those of the matrix wrapped into a circle are close enough.
+    # The shape needs eigenvalues; those of the matrix wrapped into a circle are close enough.
     eigenvalues = np.abs(np.fft.fft(covariance[np.minimum(lags, count - lags)]))
-    skewness = 8 / 945 * (eigenvalues**3).sum() / ((eigenvalues**2).sum() / 45) ** 1.5
-    return 4 / skewness**2, deviation * skewness / 2, mean - 2 * deviation / skewness
+    eigenvalues /= np.sqrt(np.square(eigenvalues).sum() / 45)
+    # The statistic is a sum of χ² terms, one for each eigenvalue and each harmonic of the bridge.
+    harmonics = 1 / (np.pi * np.arange(1, HARMONICS + 1)) ** 2
+    terms = np.outer(np.sort(eigenvalues[eigenvalues > 0])[-EXACT_TERMS:], harmonics)
+    standardised, sigmas = _saddlepoints(np.sort(terms, axis=None)[-EXACT_TERMS:])
+    return mean + deviation * standardised, sigmas
+
+
+def _saddlepoints(largest: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Values of a sum of terms c·(χ² − 1), and their σ by Barndorff-Nielsen's r*.
+
+    The sum has a variance of 1. Given its `largest` c, rising, the other terms are one Gaussian.
+    """
+    gaussian = 1 - 2 * np.square(largest).sum()
+    t = (1 - np.geomspace(1e3, 1e-3, 600)) / (2 * largest[-1])
+    tilted = largest / (1 - 2 * np.outer(t, largest))
+    # The cumulant generating function and its first two derivatives, at each t.
+    k0 = np.log(tilted / largest).sum(axis=1) / 2 - t * largest.sum() + gaussian * t**2 / 2
+    k1 = (tilted - largest).sum(axis=1) + gaussian * t
+    k2 = 2 * np.square(tilted).sum(axis=1) + gaussian
+    root = np.sign(t) * np.sqrt(2 * (t * k1 - k0))
+    return k1, root + np.log(t * np.sqrt(k2) / root) / root
 
 
 def _require_a_window(rows: int, window: int) -> None:
@@ -114,14 +135,12 @@ class Correlation(Check):
         return p_value(value, len(samples.mass), self.window, self.step)
 
     def fair_limit(self, samples: Samples, max_bins: int) -> float:
-        from scipy.special import gammainccinv
-
         rows = len(samples.mass)
         _require_a_window(rows, self.window)
         if rows == self.window:
             return 0.0
-        shape, scale, origin = _null_distribution(rows, self.window, self.step)
-        return float(origin + scale * gammainccinv(shape, BLIND_FAILURE_RATE))
+        values, sigmas = _null_distribution(rows, self.window, self.step)
+        return float(np.interp(NormalDist().inv_cdf(1 - BLIND_FAILURE_RATE), sigmas, values))
 
     def description(self) -> str:
         return (

@@ -37,7 +37,15 @@ def test_errors_agree_with_a_bootstrap(metric, thresholds, decimals):
 
 
 @pytest.mark.parametrize(
-    ("rows", "window", "step"), [(2000, 200, 50), (5000, 200, 50), (2000, 30, 7), (2000, 500, 500)]
+    ("rows", "window", "step"),
+    [
+        (2000, 200, 50),
+        (5000, 200, 50),
+        (2000, 30, 7),
+        (2000, 500, 500),
+        (2000, 1900, 10),
+        (2000, 1000, 1000),
+    ],
 )
 def test_p_value_agrees_with_permutations(rows, window, step):
     random, mass = np.random.default_rng(rows + window), np.arange(rows)
