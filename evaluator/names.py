@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from difflib import get_close_matches
 from fnmatch import fnmatchcase
 
+from evaluator.columns import find_column
 from evaluator.errors import InputError, listing, quote
 
 
@@ -31,6 +32,14 @@ def named_column(name: str, columns: Iterable[str], asker: str) -> str:
     close = get_close_matches(name, columns, n=3)
     hint = f"Did you mean {listed(close)}?" if close else f"Choose from {listed(columns)}."
     raise InputError(f"{asker} names {listed([name])}, and there is no such column. {hint}")
+
+
+def column_with_role(role: str, columns: Iterable[str]) -> str | None:
+    """`find_column`, for commands in which an option of the role's name can choose."""
+    try:
+        return find_column(columns, role)
+    except InputError as error:
+        raise InputError(f"{error} Or choose one with --{role}.") from None
 
 
 def matching_columns(pattern: str, columns: Iterable[str], asker: str) -> list[str]:

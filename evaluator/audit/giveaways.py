@@ -9,7 +9,7 @@ from scipy.stats import rankdata
 
 from evaluator.audit.findings import Finding, Severity
 from evaluator.audit.groups import SIGNIFICANT, chance, class_counts, equal_slices, held_out_auc
-from evaluator.audit.order import remainder_views
+from evaluator.audit.order import character_views, remainder_views
 from evaluator.errors import quote
 from evaluator.features import (
     MANY_VALUES,
@@ -19,6 +19,7 @@ from evaluator.features import (
     decimals,
     is_numeric,
     matrix,
+    precision,
 )
 from evaluator.learning import classify, roc_auc
 
@@ -57,7 +58,7 @@ def column_findings(
     for name in features:
         column = features[name]
         aucs[name] = separation(column, labels)
-        found = [_by_value(column, aucs[name])]
+        found = [_by_value(column, aucs[name]), _by_own_values(column, labels)]
         if is_numeric(column):
             values = as_numbers(column)
             found += [_by_gap(values, labels), _by_format(values, labels)]
@@ -85,13 +86,40 @@ def separation(column: pd.Series, labels: np.ndarray) -> float:
     order = np.argsort(ranks, kind="stable")
     nearby = np.convolve(labels[order].astype(int), [1, 1, 1, 0, 1, 1, 1])[3:-3]
     views.append(nearby[np.argsort(order)])
-    distinct = np.count_nonzero(np.bincount(ranks))
-    known = np.where(np.abs(values) < 2**53, values, 0)
-    if distinct > len(ranks) / 4 and (known == known.round()).all():
-        # An event number under another name.
-        views += [groups for _, groups in remainder_views(known.astype(np.int64), "")]
+    if np.count_nonzero(np.bincount(ranks)) > len(ranks) / 4:
+        views += _spelling_views(column, values)
     rising = roc_auc(ranks, labels) if is_numeric(column) else 0.5
     return max(rising, 1 - rising, *(held_out_auc(groups, labels) for groups in views))
+
+
+def _spelling_views(column: pd.Series, values: np.ndarray) -> list[np.ndarray]:
+    """Where few values repeat, the label can hide in a part of each: a suffix, a last digit."""
+    if not is_numeric(column):
+        return [groups for _, groups in character_views(column.fillna(""))]
+    known = np.where(np.abs(values) < 2**53, values, 0)
+    places = precision(known)
+    if places == 0:  # An event number under another name.
+        return [groups for _, groups in remainder_views(known.astype(np.int64), "")]
+    digits = [np.floor(np.abs(known) % 1 * 20)]
+    if places:
+        digits.append((np.abs(known) * 10**places).round() % 10)
+    return [each.astype(np.intp) for each in digits]
+
+
+def _by_own_values(column: pd.Series, labels: np.ndarray) -> Giveaway | None:
+    """The label itself, with a third value in the place of some."""
+    if column.nunique() > FEW_VALUES:
+        return None
+    counts = class_counts(pd.factorize(column, use_na_sentinel=False)[0], labels)
+    own = np.where(counts[:, ::-1] == 0, counts, 0).sum(axis=0)
+    background, signal = own / counts.sum(axis=0)
+    if own.min() < FEWEST_ROWS or min(background, signal) < RARE:
+        return None
+    evidence = (
+        f"{signal:.0%} of the signal and {background:.0%} of the background have a value that the "
+        "other class never has, so the label of those events is certain."
+    )
+    return Giveaway("leak", evidence, DROP)
 
 
 def _by_value(column: pd.Series, auc: float) -> Giveaway | None:

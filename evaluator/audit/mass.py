@@ -17,6 +17,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import Ridge
 from sklearn.neural_network import MLPRegressor
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from threadpoolctl import threadpool_limits
 
 from evaluator.audit.findings import Finding
@@ -124,10 +125,13 @@ def _attempts(features: pd.DataFrame, mass: np.ndarray) -> Iterator[Attempt]:
     if len(mass) < FEWEST_ROWS or not inputs or not np.ptp(mass):
         return
     # A few wild masses would otherwise be all of the variance.
-    target = _standard(mass.clip(*np.quantile(mass, [0.001, 0.999])))
+    mass = mass.clip(*np.quantile(mass, [0.001, 0.999])) / np.abs(mass).max()
+    target = _standard(mass)
     plain, logarithms = ({name: forms[k] for name, forms in inputs.items()} for k in (0, 1))
     yield _attempt("A linear fit to the features", plain, target, _line)
     yield _attempt("A linear fit to the features' logarithms", logarithms, target, _line)
+    # An invariant mass: m² = E² − p², also for a sum of four-momenta.
+    yield _attempt("A quadratic fit to the squared mass", plain, _standard(mass**2), _quadratic)
     network = "One tanh layer of 32 units on the features' logarithms"
     if names := _shortlist(logarithms, target):
         yield _attempt(network, {name: logarithms[name] for name in names}, target, _whitened)
@@ -178,6 +182,15 @@ def _r2(model: Any, X: np.ndarray, target: np.ndarray, reach: float = 0) -> floa
 
 def _line(X: np.ndarray, target: np.ndarray) -> Any:
     return Ridge(alpha=1e-3).fit(X, target)
+
+
+def _quadratic(X: np.ndarray, target: np.ndarray) -> Any:
+    """With the products of all pairs of features, if there are rows enough to fit so many."""
+    if X.shape[1] ** 2 < len(X) / 2:
+        terms = PolynomialFeatures(2)
+    else:
+        terms = FunctionTransformer(lambda X: np.hstack([X, X**2]))
+    return make_pipeline(terms, _line(terms.fit_transform(X), target))
 
 
 def _whitened(X: np.ndarray, target: np.ndarray) -> Any:

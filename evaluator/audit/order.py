@@ -12,6 +12,7 @@ from evaluator.features import is_numeric, sample
 
 MODULI = (*range(2, 129), 256, 1000, 1024)
 ID_ROWS = 100_000
+FEWEST_STEPS = 30  # Fewer ids can share a step by chance.
 CHARACTERS = 12  # How far to look into an id, from each end.
 
 View = tuple[str, np.ndarray]  # What is known of each row, in words and as groups.
@@ -42,7 +43,8 @@ def id_pattern(ids: pd.Series, labels: np.ndarray) -> Pattern | None:
     digits = text.str.extract(r"([0-9]{1,18})[^0-9]*$", expand=False).fillna("0").astype(np.int64)
     patterns = [
         _strongest(remainder_views(digits.to_numpy(), "the id"), labels[some]),
-        _strongest(_character_views(text), labels[some]),
+        _strongest(character_views(text), labels[some]),
+        _strongest(_stride_views(digits.to_numpy(), labels[some]), labels[some]),
     ]
     # Shuffled first, so that rows with equal ids do not bring the file's order with them.
     shuffled = ids.iloc[sample(np.arange(len(ids)), len(ids))]
@@ -88,7 +90,15 @@ def _sequence_views(labels: np.ndarray, place: str) -> Iterator[View]:
         yield f"a row's place {place}, in a cycle of about {period:,} rows", phases
 
 
-def _character_views(text: pd.Series) -> Iterator[View]:
+def _stride_views(numbers: np.ndarray, labels: np.ndarray) -> Iterator[View]:
+    """One class may be numbered in steps of a size that `MODULI` lacks."""
+    for label in (False, True):
+        members = np.unique(numbers[labels == label])
+        if len(members) >= FEWEST_STEPS and (step := np.gcd.reduce(np.diff(members))) > 1:
+            yield f"the id modulo {step}", numbers % step == members[0] % step
+
+
+def character_views(text: pd.Series) -> Iterator[View]:
     lengths = text.str.len()
     yield "the id's length", pd.factorize(lengths)[0]
     for index in range(min(lengths.max(), CHARACTERS)):

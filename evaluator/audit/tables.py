@@ -20,7 +20,7 @@ from evaluator.features import (
     never_a_feature,
     plain,
 )
-from evaluator.names import named_column
+from evaluator.names import column_with_role, named_column
 
 PREPARE_DOES_IT = "Never publish it with the test events; prepare_challenge leaves it out."
 
@@ -28,8 +28,8 @@ PREPARE_DOES_IT = "Never publish it with the test events; prepare_challenge leav
 def table_findings(
     table: pd.DataFrame, mass: str | None, label: str | None
 ) -> Iterator[Finding | str]:
-    mass = named_column(mass, table, "--mass") if mass else find_column(table, "mass")
-    label = named_column(label, table, "--label") if label else find_column(table, "label")
+    mass = named_column(mass, table, "--mass") if mass else column_with_role("mass", table)
+    label = named_column(label, table, "--label") if label else column_with_role("label", table)
     if usage := find_column(table, "usage"):
         table = table[table[usage].astype("str").str.strip().str.lower() != "control"]
     if table.empty:

@@ -68,3 +68,16 @@ def test_finding_the_signal_is_not_finding_the_mass():
     mass = np.where(label, 125, rng.uniform(60, 100, ROWS))
 
     assert audit_table(noise(rng).add(label, axis=0).assign(label=label, mass=mass)).findings == []
+
+
+@pytest.mark.parametrize(("particles", "others"), [(1, 40), (2, 6)])
+def test_an_invariant_mass_is_found_among_four_momenta(particles, others):
+    rng = np.random.default_rng(4)
+    momenta = rng.normal(0, 2000, (particles, 3, ROWS))
+    energies = np.hypot(np.linalg.norm(momenta, axis=1), rng.uniform(1600, 1950, ROWS))
+    mass = np.sqrt(energies.sum(axis=0) ** 2 - np.square(momenta.sum(axis=0)).sum(axis=0))
+    columns = np.vstack([energies, *momenta, rng.normal(size=(others, ROWS))])
+
+    (leak,) = audit_table(pd.DataFrame(columns.T).assign(mass=mass)).leaks
+    assert leak.evidence.startswith("A quadratic fit")
+    assert set(leak.columns) == {str(k) for k in range(4 * particles)}
