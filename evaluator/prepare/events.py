@@ -75,9 +75,12 @@ def gather(events: Events, options: Options) -> Table:
     if all(sample.control for sample in samples):
         raise InputError("Give a table of labelled events, or --signal and --background files.")
     notes: list[str] = []
-    names = _feature_names(samples, options.columns, notes)
+    every = list(dict.fromkeys(name for sample in samples for name in sample.table))
+    drop = [n for each in options.columns.drop for n in matching_columns(each, every, "--drop")]
+    columns = replace(options.columns, drop=drop)
+    names = _feature_names(every, samples, columns, notes)
     samples = [_after_cut(sample, options, notes) for sample in samples]
-    roles = pd.concat([roles_of(sample, options.columns, notes) for sample in samples])
+    roles = pd.concat([roles_of(sample, columns, notes) for sample in samples])
     roles = roles.reset_index(drop=True)
     features = _joined([sample.table for sample in samples], names, notes)
 
@@ -109,14 +112,15 @@ def _after_cut(sample: Sample, options: Options, notes: list[str]) -> Sample:
     return replace(sample, table=table)
 
 
-def _feature_names(samples: list[Sample], columns: Columns, notes: list[str]) -> list[str]:
-    names = list(dict.fromkeys(name for sample in samples for name in sample.table))
+def _feature_names(
+    names: list[str], samples: list[Sample], columns: Columns, notes: list[str]
+) -> list[str]:
     named = {
         named_column(name, names, f"--{role.replace('_', '-')}")
         for role, name in vars(columns).items()
         if name and role != "drop"
     }
-    dropped = {name for each in columns.drop for name in matching_columns(each, names, "--drop")}
+    dropped = set(columns.drop)
     hidden = {name for name in names if never_a_feature(name) or same_name(name, named)}
     partial = {name for name in names if any(name not in sample.table for sample in samples)}
     nested = {name for sample in samples for name in _nested(sample.table)}

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evaluator.columns import ALIASES, find_column, parse_labels, role_of
+from evaluator.columns import ALIASES, parse_labels, role_of
 from evaluator.errors import InputError, counted
 from evaluator.features import is_numeric, is_weight, measured
-from evaluator.names import listed, same_name
+from evaluator.names import column_with_role, listed, same_name
 from evaluator.prepare.options import Columns
 
 
@@ -27,10 +27,7 @@ def roles_of(sample: Sample, columns: Columns, notes: list[str]) -> pd.DataFrame
     def column(role: str, given: str | None) -> str | None:
         if given:
             return same_name(given, table.columns)
-        try:
-            return find_column((name for name in table if name not in columns.drop), role)
-        except InputError as error:
-            raise InputError(f"{error} Or choose one with --{role}.") from None
+        return column_with_role(role, (name for name in table if name not in columns.drop))
 
     roles = pd.DataFrame({"sample": sample.name, "row": table.index + 1}, index=table.index)
     if ids := [name for name in table if role_of(name) == "id"]:
@@ -68,10 +65,10 @@ def _labels(sample: Sample, name: str | None) -> np.ndarray:
 
 
 def _weight_column(sample: Sample, columns: Columns) -> str | None:
-    names = [name for name in sample.table if name not in columns.drop]
     given = [columns.control_weight, columns.weight] if sample.control else [columns.weight]
     if any(given):
-        return next(filter(None, (same_name(name, names) for name in given if name)), None)
+        return next(filter(None, (same_name(name, sample.table) for name in given if name)), None)
+    names = [name for name in sample.table if name not in columns.drop]
     found = [name for name in names if role_of(name) == "weight"] or list(filter(is_weight, names))
     if len(found) > 1:
         option = "--control-weight" if sample.control else "--weight"

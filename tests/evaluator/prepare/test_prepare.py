@@ -262,3 +262,12 @@ def test_the_atlas_sample_needs_no_options(out):
     assert summary.features == list(events.search.columns[1:31])
     assert sum(map(sum, summary.rows.values())) == 9998
     assert len(evaluator.load(out).solution) == 4998
+
+
+@pytest.mark.parametrize("drop", [("MASS", "Weight"), ("m*", "w*")])
+def test_a_column_dropped_by_pattern_or_in_another_case_loses_its_role(out, drop):
+    make(out, with_mass(), columns=Columns(drop=drop))
+
+    solution = read(out, "solution")
+    assert "mass" not in solution
+    assert set(solution["weight"]) == {1}
