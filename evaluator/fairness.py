@@ -105,8 +105,8 @@ def unfair_limits(checks: dict[str, Check], samples: Samples, metric: Metric) ->
             continue
         if check.limit < fair:
             faults.append(
-                f"With so few rows, the {name} check's limit of {check.limit:g} would fail more "
+                f"On these rows, the {name} check's limit of {check.limit:g} would fail more "
                 f"than 1% of blind classifiers ({fair:.4g} is needed). Add rows, or under "
-                f"[checks.{name}] add the line: limit = {round_up(fair)!r}"
+                f"[checks.{name}] set limit = {round_up(fair)!r}"
             )
     return faults

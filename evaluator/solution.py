@@ -8,9 +8,10 @@ import pyarrow as pa
 
 from evaluator.columns import label_code, role_of
 from evaluator.errors import ChallengeError, Faults, InputError, counted, quote
+from evaluator.features import MISSING as MISSING_MARKER
 from evaluator.ids import Ids
 from evaluator.reading import Source, Table, open_table
-from evaluator.reading.values import categories, codes, numbers
+from evaluator.reading.values import MISSING, categories, codes, numbers
 
 USAGES = ("public", "private", "control", "ignored")
 COLUMNS = {
@@ -37,10 +38,12 @@ class Solution:
         _check_header(table)
         faults = Faults()
         index = faults.attempt(Ids, table)
-        labels = faults.attempt(read_labels, table)
         usage = faults.attempt(_usage, table)
-        weights = faults.attempt(read_weights, table)
         mass = faults.attempt(read_mass, table)
+        # An ignored row needs no weight, and a label only if its mass could enter the checks.
+        ignored = usage is not None and usage == USAGES.index("ignored")
+        labels = faults.attempt(read_labels, table, mass is not None and ignored & np.isnan(mass))
+        weights = faults.attempt(read_weights, table, ignored)
         faults.raise_any()
         self.index, self.labels, self._usage = index, labels, usage
         self.weights, self.mass = weights, mass
@@ -77,19 +80,22 @@ def refuse_rows(table: Table, role: str, faulty: np.ndarray, what: str, fix: str
         raise InputError(f"{rows} with {what}: {table.examples(role, faulty)}. {fix}")
 
 
-def read_labels(table: Table) -> np.ndarray:
+def read_labels(table: Table, may_be_empty: np.ndarray | bool = False) -> np.ndarray:
     labels = codes(table["label"], label_code)
+    if np.any(may_be_empty):
+        labels[may_be_empty & (codes(table["label"], MISSING.__contains__) == 1)] = 0
     fix = "Write 1 or s for signal, and 0 or b for background."
     refuse_rows(table, "label", labels < 0, "an unknown class label", fix)
     return labels == 1
 
 
-def read_weights(table: Table) -> np.ndarray:
+def read_weights(table: Table, may_be_empty: np.ndarray | bool = False) -> np.ndarray:
     column = table.column("weight")
     if column is None:
         return np.ones(len(table))
-    weights, _ = numbers(column, table.delimiter)
-    fix = "Give every row a plain number, or leave the column out to weight all rows alike."
+    weights, bad = numbers(column, table.delimiter)
+    weights = np.where(may_be_empty & np.isnan(weights) & ~bad, 0, weights)
+    fix = "Write a number such as 1234.5, or leave the column out to weight all rows alike."
     refuse_rows(table, "weight", ~(np.abs(weights) <= LARGEST), "no usable weight", fix)
     return weights
 
@@ -101,7 +107,7 @@ def read_mass(table: Table) -> np.ndarray:
     mass, bad = numbers(column, table.delimiter)
     fix = "Write a plain number, or nothing if the row has no mass."
     refuse_rows(table, "mass", bad | (np.abs(mass) > LARGEST), "an unreadable mass", fix)
-    return mass
+    return np.where(mass == MISSING_MARKER, np.nan, mass)
 
 
 def _check_header(table: Table) -> None:

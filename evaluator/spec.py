@@ -2,6 +2,7 @@
 
 import difflib
 import tomllib
+from contextlib import suppress
 from datetime import UTC, date, datetime
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
@@ -81,12 +82,14 @@ class _Checks(Options):
 
     sidebands: tuple[tuple[Mass, Mass], ...] | None = None
 
-    @field_validator("sidebands")
+    @field_validator("sidebands", mode="wrap")
     @classmethod
-    def _ranges_rise(cls, ranges: Any) -> Any:
-        if any(low >= high for low, high in ranges or ()):
-            raise ValueError("each range must be [low, high], such as [[1600, 1747], [1807, 1950]]")
-        return ranges or None
+    def _ranges_rise(cls, given: Any, validate: Any) -> Any:
+        with suppress(ValidationError):
+            ranges = validate(given)
+            if all(low < high for low, high in ranges or ()):
+                return ranges or None
+        raise ValueError("each range must be [low, high], such as [[1600, 1747], [1807, 1950]]")
 
     def enabled(self) -> dict[str, Check]:
         """The checks that the challenge has not turned off, by name."""
@@ -172,6 +175,10 @@ def _explain(fault: Any) -> str:
         return f"challenge.toml: the key {key} is missing. Add it."
     if fault["type"] == "string_pattern_mismatch":
         return f"challenge.toml: {key} may hold only letters, digits, hyphens and underscores."
+    if fault["type"] == "model_type":
+        table = ".".join(fault["loc"])
+        switch = " To turn the check off, write enabled = false there." * (len(fault["loc"]) > 1)
+        return f"challenge.toml: {key} must be a table, under the heading [{table}].{switch}"
     return f"challenge.toml: {key}: {fault['msg'].removeprefix('Value error, '):.300}."
 
 

@@ -52,7 +52,7 @@ class Abms(Metric):
         return [
             f"b_reg is {self.b_reg:g}, below the mean scaled weight of a background row in the "
             f"{name} split ({means[name]:.4g}), so a bin that is empty by luck would win. "
-            f"Under [metric], add the line: b_reg = {round_up(means[name])!r}"
+            f"Under [metric], set b_reg = {round_up(means[name])!r}"
         ]
 
     def thresholds_help(self) -> str:

@@ -71,7 +71,7 @@ class WeightedAuc(Metric):
     def objections(self, splits: dict[str, Split]) -> list[str]:
         return [
             f"Weighted AUC cannot use negative weights, and the {name} split has {count:,}. "
-            "Mark those rows as ignored, or choose ams or abms."
+            "Leave those rows out or mark them as ignored, or choose ams or abms."
             for name, split in splits.items()
             if (count := np.count_nonzero(split.weights < 0))
         ]

@@ -64,7 +64,10 @@ def _first_lines(data: bytes) -> tuple[list[str], list[int]]:
 
 
 def _fields(line: str, delimiter: str) -> list[str]:
-    line = re.sub(r"^#+ *", "", line.strip(" "))  # NumPy writes its header as a comment.
+    line = line.strip(" ")
+    if line.startswith("#"):
+        # NumPy writes its header as a comment, and as typed: with commas, even above spaces.
+        line = line.lstrip("# ").replace(",", " " if delimiter == " " else ",")
     try:
         fields = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
     except csv.Error:

@@ -217,3 +217,10 @@ def test_negative_numbers_as_spreadsheets_display_them():
     for shown in ("(0.3)", "0.3-"):
         with pytest.raises(InputError, match="'x' holds numbers, but also"):
             read_table(f"x,y\n4,1\n{shown},1\n{shown},1\n".encode())
+
+
+@pytest.mark.parametrize("header", ["id,prediction", "id, prediction"])
+def test_savetxt_may_keep_its_spaces_below_a_header_with_commas(tmp_path, header):
+    challenge, _, entry = unchecked()
+    np.savetxt(tmp_path / "entry.csv", entry, header=header)
+    assert challenge.evaluate(tmp_path / "entry.csv") == challenge.evaluate(entry)

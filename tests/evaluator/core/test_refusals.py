@@ -49,6 +49,9 @@ def test_a_spec_round_trips():
         (AMS + "[rules]\nopens = 2031-05-01T10:00:00", "'rules.opens': needs a date, a time and"),
         (AMS + "[rules]\nopens = 2031-05-01T00:00:00Z\ncloses = 2030-05-01T00:00:00Z", "later"),
         (AMS + "[checks]\nsidebands = [[1950, 1600]]", "each range must be [low, high]"),
+        (AMS + "[checks]\nsidebands = [1600, 1950]", "such as [[1600, 1747], [1807, 1950]]"),
+        (AMS + "[checks]\nagreement = false", "[checks.agreement]. To turn the check off, write"),
+        ("rules = 3\n" + AMS, "'rules' must be a table, under the heading [rules]."),
         (AMS.replace('"ams"', '"auc"'), "name = ams or abms or weighted_auc, not 'auc'"),
         (AMS.replace("name", "nmae"), "its keys are 'nmae'"),
         (AMS.replace("format = 1", "format = 2"), "reads format 1 only"),
@@ -156,3 +159,30 @@ def test_weighted_auc_refuses_negative_scored_weights():
 def test_sidebands_in_the_wrong_unit_do_not_turn_the_checks_off():
     spec = make_spec(checks={"sidebands": [[1.6, 1.95]]})
     assert "No background row lies within the sidebands" in refusal(spec, make_solution())
+
+
+@pytest.mark.parametrize("thin", ["public", "private"])
+def test_b_reg_is_held_to_whichever_split_has_fewer_background_rows(thin):
+    solution = make_solution()
+    solution = solution.drop(solution.query(f"usage == '{thin}' and label == 0").index[100:])
+    message = refusal(make_spec(background_yield=3000), solution)
+    assert f"the {thin} split (30)" in message
+
+
+def test_an_ignored_row_needs_no_weight_and_without_a_mass_no_label():
+    solution = make_solution()
+    solution.loc[:49, ["usage", "mass"]] = "ignored", np.nan
+    entry, kept = honest(solution), solution.index >= 50
+    blank = solution.assign(**{name: solution[name].where(kept) for name in ("label", "weight")})
+    expected = Challenge(make_spec(), solution).evaluate(entry)
+    assert Challenge(make_spec(), csv(blank)).evaluate(entry) == expected
+    assert "50 rows with an unknown class label" in refusal(make_spec(), blank.assign(mass=1700))
+    assert "no usable weight: 'x' on line 2" in refusal(make_spec(), csv(blank, na_rep="x"))
+
+
+def test_a_mass_of_minus_999_is_no_mass():
+    solution = make_solution()
+    solution.loc[:499, "mass"] = np.nan
+    marked, entry = solution.fillna({"mass": -999}), honest(solution)
+    expected = Challenge(make_spec(), solution).evaluate(entry)
+    assert Challenge(make_spec(), marked).evaluate(entry) == expected
