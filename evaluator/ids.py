@@ -78,19 +78,24 @@ class Ids:
             values, bad = whole_numbers(given, self.values.dtype.type)
             index[self.order] = _argsort(values)
             return index if not bad.any() and np.array_equal(values[index], self.values) else None
-        words = text(given).combine_chunks()
+        words = text(given)
         if not _longest(words) == self._width <= LONGEST_HASHED:
             return None
-        index[self._hash_order] = np.argsort(_hashes(words, self._width))
-        return index if words.take(index).equals(self._column) else None
+        blocks = _blocks(words, self._width)
+        index[self._hash_order] = np.argsort(_hashes(blocks))
+        return index if np.array_equal(blocks.take(index, axis=0), self._blocks) else None
 
     @cached_property
     def _width(self) -> int:
         return _longest(self._column)
 
     @cached_property
+    def _blocks(self) -> np.ndarray:
+        return _blocks(pa.chunked_array([self._column]), self._width)
+
+    @cached_property
     def _hash_order(self) -> np.ndarray:
-        return np.argsort(_hashes(self._column, self._width))
+        return np.argsort(_hashes(self._blocks))
 
     def _look_up(self, given: pa.ChunkedArray) -> np.ndarray:
         """Our row for each id, or −1."""
@@ -168,12 +173,16 @@ def _longest(words: pa.Array) -> int:
     return pc.max(pc.binary_length(words)).as_py()
 
 
-def _hashes(words: pa.Array, longest: int) -> np.ndarray:
-    """A number for each text. A collision costs time, but cannot give a wrong match."""
+def _blocks(words: pa.ChunkedArray, longest: int) -> np.ndarray:
+    """Each text as a row of 64-bit blocks. Ids are trimmed, so padding makes no two alike."""
     width = -(-longest // 8) * 8
-    padded = pa.chunked_array([pc.ascii_rpad(words, width)])
-    hashes = np.zeros(len(words), dtype=np.uint64)
-    for eight_bytes in fixed_width_bytes(padded, width).view(np.uint64).T:
+    return fixed_width_bytes(pc.ascii_rpad(words, width), width).view(np.uint64)
+
+
+def _hashes(blocks: np.ndarray) -> np.ndarray:
+    """A number for each row. A collision costs time, but cannot give a wrong match."""
+    hashes = np.zeros(len(blocks), dtype=np.uint64)
+    for eight_bytes in blocks.T:
         hashes ^= eight_bytes
         hashes *= np.uint64(0x9E3779B97F4A7C15)
         hashes ^= hashes >> np.uint64(29)
