@@ -1,6 +1,7 @@
-"""A new metric and a new check each take one file and one line, in a copy of the package."""
+"""The contributors' guide's metric and check each take one file and one line, in a copy."""
 
 import json
+import re
 import shutil
 import subprocess
 import sys
@@ -11,56 +12,8 @@ import pytest
 import evaluator
 from tests.evaluator.core.worlds import honest, make_solution, write_folder
 
-METRIC = """
-import numpy as np
-
-from evaluator.metrics.base import Metric
-
-
-class Purity(Metric):
-    title = "Purity"
-    default_thresholds = (0.5,)
-
-    name: str = "purity"
-
-    def score(self, s, b):
-        return float(s[1] / (s[1] + b[1] + self.b_reg))
-
-    def gradient(self, s, b):
-        slope = np.array([0, 1]) / (s[1] + b[1] + self.b_reg) ** 2
-        return slope * (b[1] + self.b_reg), -slope * s[1]
-
-    def description(self):
-        return "The share of signal in the selection."
-"""
-CHECK = """
-from evaluator.checks.base import Check
-from evaluator.options import Positive
-
-
-class Eagerness(Check):
-    title = plot_title = "Eagerness"
-    advice = "Be more modest."
-    sample = "control"
-
-    limit: Positive = 0.9
-
-    def value(self, trial):
-        return float(trial.entry.predictions[trial.samples.control.rows].mean())
-
-    def fair_limit(self, samples, max_bins):
-        return 0.0
-
-    def description(self):
-        return f"The control channel's mean prediction must be below {self.limit}."
-
-    def plot_data(self, trial):
-        return {"mean": round(self.value(trial), 2)}
-
-    @staticmethod
-    def draw(axes, data):
-        axes.bar(["Mean prediction"], [data["mean"]])
-"""
+GUIDE = (Path(__file__).parents[3] / "CONTRIBUTING.md").read_text(encoding="utf-8")
+METRIC, CHECK = re.findall(r"^```python\n(.*?)^```", GUIDE, re.DOTALL | re.MULTILINE)
 TOML = """
 slug = "toy"
 title = "Toy"
@@ -79,6 +32,7 @@ def add(package, module, name, source):
     (package / f"{module}.py").write_text(source)
     registry = package / "__init__.py"
     line = f'    "{module}": resolve_name("evaluator.{package.name}.{module}:{name}"),\n'
+    assert line.strip() in GUIDE
     registry.write_text(registry.read_text().replace("\n}", f"\n{line}}}"))
 
 
