@@ -12,7 +12,7 @@ from typing_extensions import TypedDict  # The one that pydantic can read on Pyt
 
 from challenge.models import Job, Split, Standing, Status, Team, WriteUp
 from challenge.selectors.access import Viewer
-from challenge.selectors.ranking import ranked_evaluations
+from challenge.selectors.records import public_records
 from challenge.selectors.results import precision_for
 from challenge.text import fold
 
@@ -166,13 +166,7 @@ class Board:
 
     def _records(self) -> list[tuple[datetime, float]]:
         precision = precision_for(self.viewer)
-        history = ranked_evaluations(self.viewer.challenge.scoring).order_by(
-            "submission__submitted_at"
-        )
-        records: list[tuple[datetime, float]] = []
-        for moment, score in history.values_list("submission__submitted_at", "public"):
-            if not records or score > records[-1][1]:
-                records.append((moment, score))
+        records = public_records(self.viewer.challenge)
         return [(moment, precision.score(score)) for moment, score in records]
 
 

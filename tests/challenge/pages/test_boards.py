@@ -2,13 +2,16 @@
 
 import csv
 import io
+from itertools import accumulate
 
+import pytest
 from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
 from benchmarks.populate import populate
 from challenge.models import Submission
+from challenge.selectors.records import public_records
 from challenge.services import lifecycle, teams
 from challenge.spreadsheets import to_csv
 from tests.challenge.pages.reading import names_on_board, poll, text_of, visitor
@@ -46,6 +49,14 @@ def test_the_board_is_sent_again_only_when_it_has_changed(challenge, captain):
     best = enter(challenge, captain, predictions()).evaluation.public
     assert names_on_board(poll(client, empty)) == ["captain"]
     assert f"has risen to {best:.5f}" in client.get(f"{BOARD}progress/").text
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_the_records_are_those_of_the_whole_history(challenge, seed):
+    populate(challenge, teams=40, submissions=300, seed=seed)
+    history = challenge.submissions.order_by("submitted_at")
+    scores = list(history.values_list("live_evaluation__public", flat=True))
+    assert [score for _, score in public_records(challenge)] == sorted(set(accumulate(scores, max)))
 
 
 def test_the_private_board_comes_at_unblinding(challenge, captain, rival):

@@ -137,4 +137,5 @@ def test_the_reference_submissions_through_the_form(organiser):
     history = text_of(client.get("/c/tau23mu/submissions/"))
     for name, entry in zip(pages, Submission.objects.order_by("pk"), strict=True):
         score = f"{entry.evaluation.public:.5f}"
-        assert (score in pages[name]) == (score in history) == (name == "honest")
+        assert (score in pages[name]) == (name == "honest")
+    assert history.count("±") == 1
