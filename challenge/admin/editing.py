@@ -16,7 +16,7 @@ from challenge.admin.common import (
     without_file_name,
 )
 from challenge.markup import render_markdown
-from challenge.models import Challenge
+from challenge.models import Challenge, Page
 from challenge.services import configuring
 from evaluator.limits import TEXT_FILE_BYTES
 
@@ -106,6 +106,8 @@ def pages(request: PanelRequest) -> HttpResponse:
 
 def edit_page(request: PanelRequest, pk: int | None = None) -> HttpResponse:
     page = None if pk is None else get_object_or_404(request.challenge.pages, pk=pk)
+    if "HX-Request" in request.headers:  # A preview as they type, whichever button has the focus.
+        return render(request, "admin/parts/preview.html", {"preview": _preview(request, page)})
     if page and "remove" in request.POST:
         with reporting(request, f"Removed the page {page}. Its text is kept in the log."):
             configuring.remove_page(page, request.user)
@@ -125,7 +127,8 @@ def edit_page(request: PanelRequest, pk: int | None = None) -> HttpResponse:
             messages.success(request, f"Saved the page {page}.")
             return go_to(request, "pages")
 
-    preview = render_markdown((form["text"].value() or "")[:TEXT_FILE_BYTES])
-    if "HX-Request" in request.headers:
-        return render(request, "admin/parts/preview.html", {"preview": preview})
-    return show(request, "page", form=form, page=page, preview=preview)
+    return show(request, "page", form=form, page=page, preview=_preview(request, page))
+
+
+def _preview(request: PanelRequest, page: Page | None) -> str:
+    return render_markdown(request.POST.get("text", page.text if page else "")[:TEXT_FILE_BYTES])

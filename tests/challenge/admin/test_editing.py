@@ -86,6 +86,8 @@ def test_a_page_is_previewed_saved_and_its_old_text_kept(panel, challenge):
     preview = panel.post(url, edit | {"preview": ""}).text
     assert "<strong>Bold</strong> <span" in preview
     assert "&lt;script&gt;" in preview
+    typing = panel.post(url, edit | {"remove": ""}, headers={"HX-Request": "true"})
+    assert typing.text.startswith("<p><strong>Bold</strong>")
     assert challenge.pages.get().text == page.text
 
     panel.post(url, edit | {"save": ""})
