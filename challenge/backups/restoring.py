@@ -113,7 +113,7 @@ def _forwards(executor: MigrationExecutor, migrations: list[tables.Migration]) -
 def _drop_tables() -> None:
     loader = MigrationExecutor(connection).loader
     existing = loader.project_state(list(loader.applied_migrations)).apps
-    ours = [*existing.get_models(include_auto_created=True), MigrationRecorder.Migration]
+    ours: list[Any] = [*existing.get_models(include_auto_created=True), MigrationRecorder.Migration]
     cascade = "CASCADE" if connection.vendor == "postgresql" else ""
     with connection.cursor() as cursor:
         for table in ours:
@@ -122,7 +122,7 @@ def _drop_tables() -> None:
 
 
 def _sha256(source: IO[bytes]) -> str:
-    return hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[arg-type]
+    return hashlib.file_digest(source, "sha256").hexdigest()  # type: ignore[call-overload]
 
 
 @contextmanager

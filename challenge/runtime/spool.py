@@ -24,16 +24,16 @@ class Channel(filesystem.Channel):
         self.folder = Path(self.data_folder_in)
         self.folder.mkdir(exist_ok=True)
 
-    def _put(self, queue: str, payload: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
         """Kombu writes in place, where a consumer can take half a message."""
         draft = self.folder / f"{time.time_ns()}_{uuid.uuid4().hex}"
         try:
-            draft.write_text(dumps(payload))
+            draft.write_text(dumps(message))
             draft.rename(f"{draft}.{queue}.msg")
         finally:
             draft.unlink(missing_ok=True)
 
-    def _get(self, queue: str) -> dict[str, Any]:
+    def _get(self, queue: str, timeout: float | None = None) -> dict[str, Any]:
         for path in sorted(self.folder.glob(f"*.{queue}.msg")):
             with suppress(FileNotFoundError):  # Whoever removes a message owns it.
                 content = path.read_bytes()
@@ -46,8 +46,19 @@ class Channel(filesystem.Channel):
 
 
 class Transport(filesystem.Transport):
-    Channel = Channel
+    """Polled from Celery's event loop, so that a worker behaves as it does on Redis.
 
-    def drain_events(self, connection: Any, timeout: float | None = None) -> None:
-        """Celery acknowledges only between drains, so long ones stall a worker with a backlog."""
-        super().drain_events(connection, timeout=self.polling_interval)
+    Without that loop a backlog stalls for 2 s at a time, and the pool's processes share a lock
+    that stays taken for ever if its holder is killed.
+    """
+
+    Channel = Channel
+    implements = filesystem.Transport.implements.extend(asynchronous=True)
+
+    def register_with_event_loop(self, connection: Any, loop: Any) -> None:
+        loop.call_repeatedly(self.polling_interval, self._deliver_waiting, connection)
+
+    def _deliver_waiting(self, connection: Any) -> None:
+        with suppress(TimeoutError):
+            while True:
+                self.drain_events(connection, timeout=0)

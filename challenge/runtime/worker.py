@@ -59,8 +59,10 @@ def work(queue: str, processes: int) -> int:
         import_module(module)
     connection.close()  # A connection must not cross a fork, so only the children have any.
 
+    parent = os.getpid()
+
     def on_start(**_: Any) -> None:
-        threading.Thread(target=_keep_checking_in, args=[queue], daemon=True).start()
+        threading.Thread(target=_keep_checking_in, args=[queue, parent], daemon=True).start()
 
     def on_stop(**_: Any) -> None:
         threading.Thread(target=_cut_short, args=[habits.seconds_to_finish], daemon=True).start()
@@ -88,11 +90,12 @@ def work(queue: str, processes: int) -> int:
     return worker.exitcode or 0
 
 
-def _keep_checking_in(role: str) -> None:
-    while True:
+def _keep_checking_in(role: str, parent: int) -> None:
+    while os.getppid() == parent:
         presence.check_in(role)
         connection.close()
         time.sleep(HEARTBEAT.total_seconds())
+    os._exit(1)  # Celery leaves behind a process whose parent died while it was starting.
 
 
 def _before_exit(**_: Any) -> None:

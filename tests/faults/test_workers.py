@@ -3,6 +3,7 @@
 import signal
 import socket
 import time
+from contextlib import suppress
 
 import pytest
 import zstandard
@@ -23,6 +24,17 @@ def test_a_killed_worker_is_replaced_and_its_file_scored_once(make_site, stack, 
 
     site.assert_scored_once(submission, site.upload(new_file()))
     assert site.evaluation(submission)["attempts"] == 2
+
+
+def test_idle_processes_that_are_killed_leave_a_working_pool(make_site, stack, new_file):
+    site = make_site(stack)
+    server = site.serve()
+    site.assert_scored_once(site.upload(new_file()))
+
+    for process in part(server, "scoring").children():
+        process.kill()
+
+    site.assert_scored_once(*(site.upload(new_file()) for _ in range(10)))
 
 
 def test_everything_killed_loses_nothing_running_or_queued(make_site, stack, new_file):
@@ -140,8 +152,11 @@ def test_no_process_outlives_serve(make_site, ending):
     else:
         server.stop(signal.SIGKILL)
 
-    eventually(lambda: not server.is_running and not server.members(), 30)
-    socket.create_server(("127.0.0.1", site.port)).close()
+    def port_is_free():
+        with suppress(OSError), socket.create_server(("127.0.0.1", site.port)):
+            return True
+
+    eventually(lambda: not server.is_running and not server.members() and port_is_free(), 30)
     assert "Traceback" not in site.output
 
 
