@@ -41,6 +41,8 @@ def significant(value: float, digits: int) -> str:
     >>> significant(0.0000304, 2), significant(0.1, 2), significant(0.0996, 2), significant(123, 2)
     ('0.000030', '0.10', '0.10', '120')
     """
+    if value == 0:
+        return "0"
     rounded = f"{value:.{digits - 1}e}"
     decimals = max(digits - 1 - int(rounded.partition("e")[2]), 0)
     return f"{float(rounded):.{decimals}f}"

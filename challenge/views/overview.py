@@ -8,6 +8,7 @@ from challenge.selectors.access import AS_PARTICIPANT, Viewer
 from challenge.selectors.boards import Board
 from challenge.selectors.catalogue import catalogue, extra_pages, page_text, timeline
 from challenge.selectors.teams import invitations_to
+from challenge.services.regrouping import is_in_season
 from challenge.views.common import challenge_view, page_of, render_page, signed_in
 
 CHALLENGES_PER_PAGE = 24
@@ -24,6 +25,7 @@ def home(request: HttpRequest) -> HttpResponse:
 @challenge_view
 def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     challenge, board = viewer.challenge, Board.current(viewer)
+    may_regroup = viewer.team and is_in_season(challenge)
     context = {
         "text": page_text(challenge, "overview"),
         "prizes_text": page_text(challenge, "prizes"),
@@ -31,7 +33,7 @@ def overview(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         "timeline": timeline(challenge),
         "board": board,
         "leaders": board.cached("leaders", lambda: board.lines(limit=LEADERS_SHOWN)),
-        "invitations": invitations_to(signed_in(request), challenge) if viewer.team else [],
+        "invitations": invitations_to(signed_in(request), challenge) if may_regroup else [],
     }
     return render_page(request, viewer, "challenge/overview.html", context)
 

@@ -1,5 +1,7 @@
 """A team's submissions, the result of each, and the choice of final entries."""
 
+from typing import Any
+
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, HttpRequest, HttpResponse
@@ -43,7 +45,7 @@ HISTORY_POLL_SECONDS = 2
 def history(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     page = page_of(request, own_submissions(viewer), SUBMISSIONS_PER_PAGE)
     results = [result_of(submission, viewer) for submission in page]
-    context = {
+    context: dict[str, Any] = {
         "page": page,
         "results": results,
         "chart": history_chart(public_history(viewer)),

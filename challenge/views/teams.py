@@ -136,14 +136,15 @@ def _team_page(
     challenge, user = viewer.challenge, signed_in(request)
     team = viewer.team or teams.require_team(user, challenge)
     members = members_of(team)
+    may_regroup = regrouping.is_in_season(challenge) and not team.disqualified_for
     context = {
         "members": members,
         "is_captain": members[0] == user,
         "is_full": len(members) >= (challenge.max_team_size or len(members) + 1),
-        "may_regroup": regrouping.is_in_season(challenge) and not team.disqualified_for,
+        "may_regroup": may_regroup,
         "has_submitted": team.submissions.exists(),
-        "received": invitations_to(user, challenge),
-        "sent": invitations_from(team),
+        "received": invitations_to(user, challenge) if may_regroup else [],
+        "sent": invitations_from(team) if may_regroup else [],
         "rename": RenameForm(initial={"name": team.name}),
         "invite": InviteForm(),
         "merge": MergeForm(),

@@ -1,9 +1,6 @@
 """Retakes the pictures in docs/images from the demo: python -m tests.browser.screenshots"""
 
-import io
 import tempfile
-
-from PIL import Image
 
 from tests.browser.chromium import chromium, new_page, sign_in
 from tests.installation import ROOT, Installation
@@ -14,8 +11,7 @@ IMAGES = ROOT / "docs" / "images"
 def save(page, name, height):
     page.set_viewport_size({"width": 1200, "height": height})
     page.wait_for_load_state("networkidle")
-    picture = Image.open(io.BytesIO(page.screenshot())).convert("RGB")
-    picture.quantize(256, Image.Quantize.MAXCOVERAGE).save(IMAGES / f"{name}.png", optimize=True)
+    page.screenshot(path=IMAGES / f"{name}.png")
 
 
 def main():
@@ -26,11 +22,11 @@ def main():
         with chromium() as browser:
             page = sign_in(new_page(browser, site), "captain")
             page.goto("/c/tau23mu/leaderboard/")
-            save(page, "leaderboard", 1000)
+            save(page, "leaderboard", 976)
             page.goto("/c/tau23mu/submissions/")
             page.get_by_role("link", name="boosted_v6.csv").last.click()
             page.wait_for_selector("#verdict")
-            save(page, "result", 930)
+            save(page, "result", 960)
 
 
 if __name__ == "__main__":

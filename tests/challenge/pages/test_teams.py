@@ -44,8 +44,10 @@ def test_a_merge_pools_the_entries_and_nobody_leaves(challenge, captain, rival):
     assert Membership.objects.values("team").distinct().count() == 1
 
 
-def test_the_forms_go_after_the_merge_deadline(captain):
+def test_the_forms_go_after_the_merge_deadline(captain, rival):
+    act(rival, "invite", username="captain")
     Challenge.objects.update(merge_deadline=timezone.now() - timedelta(hours=1))
     text = text_of(visitor(captain).get("/c/tau/team/"))
     assert "can no longer change" in text
     assert "Invite someone" not in text
+    assert "invites you" not in text + text_of(visitor(captain).get("/c/tau/"))
