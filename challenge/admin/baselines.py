@@ -29,14 +29,15 @@ def baselines(request: PanelRequest) -> HttpResponse:
         return go_to(request, "baselines")
 
     viewer = Viewer(request.user, challenge, is_organiser=True)
-    names = dict(challenge.baselines.values_list("submission", "name"))
-    entries = visible_submissions(viewer).filter(pk__in=names)
-    results = {names[entry.pk]: result_of(entry, viewer) for entry in entries}
+    models = dict(challenge.baselines.values_list("submission", "name"))
+    entries = visible_submissions(viewer).filter(pk__in=models)
+    results = {models[entry.pk]: result_of(entry, viewer) for entry in entries}
     jobs = {j.arguments["name"]: j for j in latest_jobs(challenge) if j.kind == Job.Kind.BASELINE}
+    states = [job.status for job in jobs.values()] + [each.status for each in results.values()]
     return show(
         request,
         "baselines",
         form=form,
         rows=[(model, results.get(name), jobs.get(name)) for name, model in MODELS.items()],
-        is_busy=any(each.status in PENDING for each in (*jobs.values(), *results.values())),
+        is_busy=any(state in PENDING for state in states),
     )

@@ -27,8 +27,9 @@ from evaluator.spec import Spec
 
 def versions(request: PanelRequest) -> HttpResponse:
     challenge = request.challenge
-    posted = (request.POST, request.FILES) if request.method == "POST" else (None, None)
-    form = ScoringForm(*posted, Spec.from_dict(challenge.scoring.spec))
+    form = ScoringForm(
+        request.POST or None, request.FILES or None, Spec.from_dict(challenge.scoring.spec)
+    )
     if form.is_valid():
         upload, reason = form.cleaned_data["solution"], form.cleaned_data["reason"]
         with (

@@ -64,14 +64,14 @@ class Panel(admin.AdminSite):
         def listing(model: Any) -> View:
             return self.get_model_admin(model).changelist_view
 
-        general = [
+        general: list[tuple[str, View, str]] = [
             ("", challenges.index, "index"),
             ("new/", challenges.create, "new"),
             ("users/", _for_superusers(listing(User)), "users"),
             ("users/new/", _for_superusers(users.create), "new_user"),
             ("users/<int:pk>/", _for_superusers(users.edit), "user"),
         ]
-        in_challenge = [
+        in_challenge: list[tuple[str, View, str]] = [
             ("", challenges.home, "challenge"),
             ("as-participant/", challenges.view_as_participant, "as_participant"),
             ("export/<name>", challenges.export, "export"),

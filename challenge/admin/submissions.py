@@ -50,7 +50,7 @@ class StatusFilter(Choice):
         for status in (Status.SCORED, Status.REJECTED, Status.INVALID, Status.ERROR)
     }
 
-    def queryset(self, request: PanelRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+    def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if self.value() not in self.options:
             return queryset
         live = super().queryset(request, request.challenge.scoring.evaluations.all())
@@ -71,7 +71,7 @@ class FlagFilter(Choice):
         "waived": ("Error waived", Q(is_error_waived=True)),
     }
 
-    def queryset(self, request: PanelRequest, queryset: QuerySet[Any]) -> QuerySet[Any]:
+    def queryset(self, request: Any, queryset: QuerySet[Any]) -> QuerySet[Any]:
         if self.value() == "identical":
             return queryset.filter(pk__in=with_twins(request.challenge).values("submission"))
         return super().queryset(request, queryset)

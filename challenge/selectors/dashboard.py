@@ -73,7 +73,7 @@ def commonest_faults(challenge: Challenge, limit: int = 6) -> list[Fault]:
     latest = heapq.nlargest(FAILURES_READ, failed.values_list("submission", flat=True))
     rows = failed.filter(submission__in=latest).order_by("-submission")
     times: Counter[str] = Counter()
-    examples = {}
+    examples: dict[str, tuple[str, str, int]] = {}
     for submission, status, errors in rows.values_list("submission", "status", "errors"):
         for kind, error in {_kind_of(error): error for error in errors}.items():
             times[kind] += 1

@@ -15,7 +15,7 @@ from challenge.selectors.folders import spec_of
 from challenge.services.lifecycle import require_not_final
 from challenge.services.locking import locked
 from challenge.services.log import record_act
-from challenge.services.standings import refresh_standings
+from challenge.services.standings import mark_boards_changed, refresh_standings
 from evaluator.limits import TEXT_FILE_BYTES, in_mib
 from evaluator.spec import Rules, Spec
 
@@ -47,6 +47,7 @@ def change_settings(challenge: Challenge, by: User | None, **changes: Any) -> li
             require_not_final(challenge)
             refresh_standings(challenge)
         challenge.save(update_fields=changed)
+        mark_boards_changed(challenge)  # They show the prize places and the deadline.
         lines = [f"{name} from {_shown(old[name])} to {_shown(wanted[name])}" for name in changed]
         record_act(challenge, by, f"Changed {'; '.join(lines)}")
         return changed
