@@ -52,7 +52,7 @@ def refusing_damage(kind: str) -> Iterator[None]:
 
 def open_zip(file: IO[bytes]) -> tuple[zipfile.ZipFile, list[zipfile.ZipInfo]]:
     """The archive and its real files, without what macOS and Windows add. Read it in pieces."""
-    archive = zipfile.ZipFile(_Metered(file))  # type: ignore[call-overload]
+    archive = zipfile.ZipFile(_Metered(file))
     if len(archive.infolist()) > ARCHIVE_ENTRIES:
         raise InputError(f"The zip has more than {ARCHIVE_ENTRIES:,} entries.")
     members = [member for member in archive.infolist() if _is_content(member.filename)]

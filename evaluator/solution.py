@@ -1,7 +1,6 @@
 """The solution file: each test event's label, weight and use."""
 
 from difflib import get_close_matches
-from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -26,7 +25,7 @@ LARGEST = 1e100
 
 
 class Solution:
-    """NumPy arrays in file order. `mass` is NaN where a row has none; `source` may be None."""
+    """Arrays in file order. `mass` is NaN where there is none; `source_codes` may be None."""
 
     def __init__(self, source: Source) -> None:
         try:
@@ -56,16 +55,6 @@ class Solution:
     def ids(self) -> np.ndarray:
         return self.index.values
 
-    @cached_property
-    def usage(self) -> np.ndarray:
-        return np.array(USAGES, dtype=object)[self._usage]
-
-    @property
-    def source(self) -> np.ndarray | None:
-        if self.source_codes is None:
-            return None
-        return np.array(self.source_names, dtype=object)[self.source_codes]
-
     def used_as(self, usage: str) -> np.ndarray:
         return self._usage == USAGES.index(usage)
 
@@ -76,7 +65,7 @@ class Solution:
 
 def refuse_rows(table: Table, role: str, faulty: np.ndarray, what: str, fix: str) -> None:
     if faulty.any():
-        rows = counted(np.count_nonzero(faulty), "row")
+        rows = counted(faulty.sum(), "row")
         raise InputError(f"{rows} with {what}: {table.examples(role, faulty)}. {fix}")
 
 

@@ -143,7 +143,7 @@ class Spec(Options):
     @classmethod
     def from_toml(cls, text: str | bytes) -> Self:
         if isinstance(text, bytes):
-            text, _ = webencodings.decode(text, "utf-8")
+            return cls.from_toml(webencodings.decode(text, "utf-8")[0])
         if "\ufffd" in text:
             raise ChallengeError("challenge.toml is not UTF-8 text. Save it as UTF-8.")
         try:

@@ -55,6 +55,12 @@ class Split:
         return (bins.astype(np.intp) << 1) | self.labels
 
 
+def heaviest_background(splits: dict[str, Split]) -> tuple[str, float]:
+    """The split whose background rows have the higher mean weight, and that mean."""
+    means = {name: float(split.weights[~split.labels].mean()) for name, split in splits.items()}
+    return max(means.items(), key=lambda item: item[1])
+
+
 def sum_cells(cells: np.ndarray, weights: np.ndarray, bins: int) -> tuple[np.ndarray, np.ndarray]:
     """The signal and the background weight in each bin."""
     sums = np.bincount(cells, weights, minlength=2 * bins)

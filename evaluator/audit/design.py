@@ -14,7 +14,7 @@ from evaluator.features import HUGE, as_numbers, is_numeric, matrix, sample
 from evaluator.learning import auc_error, classify, roc_auc
 from evaluator.metrics import Metric
 from evaluator.options import round_up
-from evaluator.weights import Split, effective_size
+from evaluator.weights import Split, effective_size, heaviest_background
 
 CHANNEL_AUC, CHANNEL_ROWS = 0.75, 2_000
 DRIFT_KS, DRIFT_CHANCE, DRIFT_ROWS = 0.05, 1e-6, 20_000
@@ -194,15 +194,14 @@ def public_size(public: Split) -> Iterator[Finding]:
 
 def regularisation(metric: Metric, splits: dict[str, Split]) -> Iterator[Finding]:
     """ABMS refuses such a challenge outright; for AMS, b_reg is a convention."""
-    background = {name: split.weights[~split.labels] for name, split in splits.items()}
-    name = max(background, key=lambda each: background[each].mean())
-    mean = background[name].mean()
+    name, mean = heaviest_background(splits)
+    rows = np.count_nonzero(~splits[name].labels)
     if metric.name == "ams" and metric.b_reg < mean:
         yield Finding(
             "b_reg",
             "warning",
             "There are too few background rows for b_reg",
-            f"Each of the {len(background[name]):,} background rows of the {name} split stands "
+            f"Each of the {rows:,} background rows of the {name} split stands "
             f"for {mean:.4g} events on average, and b_reg is {metric.b_reg:g}. A tight selection "
             "that misses them all by luck would score far too well.",
             f"Supply more background, or under [metric] set b_reg = {round_up(mean)!r}",

@@ -6,7 +6,7 @@ from numpy.typing import ArrayLike
 from evaluator.metrics.ams import FORMULA, significance_gradient, squared_ams
 from evaluator.metrics.base import Metric
 from evaluator.options import round_up
-from evaluator.weights import Split
+from evaluator.weights import Split, heaviest_background
 
 
 def abms(s: ArrayLike, b: ArrayLike, b_reg: float = 10.0) -> float:
@@ -45,14 +45,13 @@ class Abms(Metric):
         ]
 
     def objections(self, splits: dict[str, Split]) -> list[str]:
-        means = {name: split.weights[~split.labels].mean() for name, split in splits.items()}
-        name = max(means, key=means.__getitem__)
-        if self.b_reg >= means[name] * (1 - 1e-12):
+        name, mean = heaviest_background(splits)
+        if self.b_reg >= mean * (1 - 1e-12):
             return []
         return [
             f"b_reg is {self.b_reg:g}, below the mean scaled weight of a background row in the "
-            f"{name} split ({means[name]:.4g}), so a bin that is empty by luck would win. "
-            f"Under [metric], set b_reg = {round_up(means[name])!r}"
+            f"{name} split ({mean:.4g}), so a bin that is empty by luck would win. "
+            f"Under [metric], set b_reg = {round_up(mean)!r}"
         ]
 
     def thresholds_help(self) -> str:

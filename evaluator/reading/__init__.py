@@ -2,6 +2,7 @@
 
 from os import PathLike
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -16,7 +17,7 @@ from evaluator.reading.table import Table, Wanted
 from evaluator.reading.unpack import PARQUET, ROOT, Meter, unpack
 from evaluator.reading.values import identifiers, natural
 
-Source = str | PathLike[str] | bytes | pd.DataFrame | pd.Series
+Source: TypeAlias = str | PathLike[str] | bytes | pd.DataFrame | pd.Series
 
 __all__ = ["Source", "Table", "open_table", "read_table"]
 
