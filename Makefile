@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo test test-browser test-faults lint bench requirements
+.PHONY: install demo test test-postgres test-browser test-faults lint bench requirements
 
 install: .venv/installed
 
@@ -17,11 +17,14 @@ demo: install
 test: install
 	$(BIN)/pytest --numprocesses auto
 
+test-postgres: install
+	$(BIN)/python -m tests.stack $(BIN)/pytest --numprocesses auto tests/challenge
+
 test-browser: install
 	$(BIN)/pytest tests/browser
 
 test-faults: install
-	$(BIN)/pytest tests/faults
+	$(BIN)/pytest --numprocesses 3 tests/faults
 
 lint: install
 	$(BIN)/ruff check .
@@ -31,7 +34,7 @@ lint: install
 	$(BIN)/python manage.py makemigrations --check --dry-run --settings tests.settings
 
 bench: install
-	$(BIN)/python -m benchmarks
+	$(BIN)/python -m tests.stack $(BIN)/python -m benchmarks
 
 # Needs uv. Run it after changing the dependencies in pyproject.toml.
 requirements:

@@ -14,13 +14,12 @@ from time import perf_counter
 import numpy as np
 import pandas as pd
 
+from benchmarks.table import Row, print_rows
 from evaluator.scoring import Challenge
 from evaluator.spec import Spec
 
 HIGGS_ROWS, TAU_ROWS = 550_000, 855_819
 THRESHOLDS = (0.2, 0.35, 0.5, 0.6, 0.7, 0.75, 0.8, 0.85, 0.9)
-
-Row = tuple[str, str, str]
 
 
 @dataclass(frozen=True)
@@ -138,10 +137,5 @@ def _large(path: Path) -> Iterator[Row]:
     yield "Paired bootstrap, 20 HiggsML entries", f"{perf_counter() - start:.1f} s", "< 60 s"
 
 
-def main() -> None:
-    for case, measured, target in measure(large="--large" in sys.argv):
-        print(f"{case:<44}{measured:<80}{target}")
-
-
 if __name__ == "__main__":
-    main()
+    print_rows(measure(large="--large" in sys.argv))

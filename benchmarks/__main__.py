@@ -1,0 +1,17 @@
+"""Every table of docs/performance.md. With DATABASE_URL and REDIS_URL set, both stacks are timed."""
+
+import os
+
+from benchmarks import features, scoring, site
+from benchmarks.table import print_rows
+
+print("\n## Scoring\n")
+print_rows(scoring.measure(large=True))
+if os.environ.get("DATABASE_URL"):
+    print("\n## The site on PostgreSQL and Redis\n")
+    print_rows(site.measure())
+os.environ |= {"DATABASE_URL": "", "REDIS_URL": ""}
+print("\n## The site on SQLite\n")
+print_rows(site.measure())
+print("\n## Other features\n")
+print_rows(features.measure())
