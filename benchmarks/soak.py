@@ -125,6 +125,7 @@ def send(site: Site, content: bytes, replies: Counter[str]) -> int:
 
 
 def main(uploads: int = 2000, seed: int = 0, sqlite: bool = False) -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     with ExitStack() as running:
         scratch = Path(running.enter_context(tempfile.TemporaryDirectory(prefix="sideband-soak-")))
         servers, stack = {}, SQLITE

@@ -15,7 +15,6 @@ app.add_defaults(
         "broker_connection_max_retries": None,
         "broker_channel_error_retry": True,
         "worker_enable_remote_control": False,
-        "worker_cancel_long_running_tasks_on_connection_loss": False,
         "worker_proc_alive_timeout": 60,
     }
 )

@@ -134,6 +134,7 @@ class Redis(Server):
 
 
 def main(command):
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # So that the servers are stopped.
     with Postgres() as postgres, Redis() as broker:
         stack = {"DATABASE_URL": postgres.url, "REDIS_URL": broker.url}
         return subprocess.run(command, env=os.environ | stack).returncode

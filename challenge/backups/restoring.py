@@ -96,6 +96,9 @@ def _restore_rows(archive: ZipFile, migrations: list[tables.Migration]) -> None:
         _drop_tables()
         executor = MigrationExecutor(connection)
         executor.migrate(migrations, plan=_forwards(executor, migrations))
+        if connection.vendor == "postgresql":  # Migrations leave some foreign keys immediate.
+            with connection.cursor() as cursor:
+                cursor.execute("SET CONSTRAINTS ALL DEFERRED")
         for label, table in wanted.items():
             with archive.open(TABLES + label) as source:
                 tables.load(table, source)

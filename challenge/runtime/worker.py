@@ -13,7 +13,7 @@ from typing import Any
 
 from billiard.process import active_children
 from celery import signals
-from celery.exceptions import SecurityWarning
+from celery.exceptions import CPendingDeprecationWarning, SecurityWarning
 from django.conf import settings
 from django.db import connection
 
@@ -69,6 +69,7 @@ def work(queue: str, processes: int) -> int:
 
     # Its warning about root advises an option that this command does not have.
     warnings.simplefilter("ignore", SecurityWarning)
+    warnings.simplefilter("ignore", CPendingDeprecationWarning)  # About late acks, which are off.
     signals.setup_logging.connect(lambda **_: None, weak=False)  # Keeps Django's.
     signals.worker_process_init.connect(on_start)
     signals.worker_process_shutdown.connect(_before_exit)
