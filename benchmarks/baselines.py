@@ -19,11 +19,11 @@ import typer
 import evaluator
 from evaluator.baselines import MODELS, Run, run
 from evaluator.cli.baseline import print_table
+from evaluator.core.result import Result
 from evaluator.datasets import higgs
 from evaluator.datasets.demo import write_demo
 from evaluator.folder import Folder
 from evaluator.prepare import Events, Options, prepare, read_events
-from evaluator.result import Result
 
 Seeds = Annotated[int, typer.Option(help="Use the seeds from 0 up to this, exclusive.")]
 

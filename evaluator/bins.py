@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from evaluator.columns import parse_labels
-from evaluator.entry import Entry
+from evaluator.core.columns import parse_labels
+from evaluator.core.entry import Entry
+from evaluator.core.weights import Split, scale_to_yields
 from evaluator.errors import InputError
 from evaluator.metrics import Metric
 from evaluator.metrics.ams import squared_ams
-from evaluator.weights import Split, scale_to_yields
 
 MIN_BACKGROUND = 50.0
 MOST_EDGES = 1500

@@ -13,7 +13,7 @@ from pathlib import Path, PurePosixPath
 
 import webencodings
 
-from evaluator.archives import is_clutter, open_zip, refusing_damage
+from evaluator.core.archives import is_clutter, open_zip, refusing_damage
 from evaluator.errors import ChallengeError, InputError, listing, quote
 from evaluator.limits import TEXT_FILE_BYTES, in_mib, unpacked_limit
 from evaluator.spec import Spec

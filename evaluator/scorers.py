@@ -16,7 +16,7 @@ from evaluator.bins import labelled
 from evaluator.metrics import Metric
 from evaluator.metrics.abms import Abms
 from evaluator.metrics.ams import Ams
-from evaluator.submission import Thresholds
+from evaluator.scoring.submission import Thresholds
 from evaluator.thresholds import as_thresholds
 
 

@@ -11,19 +11,19 @@ from numpy.typing import ArrayLike
 
 from evaluator.checks.base import Trial, failures
 from evaluator.checks.samples import ControlRows, MassRows, Samples
-from evaluator.columns import parse_labels
-from evaluator.diagnostics import open_plots
-from evaluator.entry import Entry
+from evaluator.core.columns import parse_labels
+from evaluator.core.entry import Entry
+from evaluator.core.result import Result
 from evaluator.errors import Faults, InputError, quote
-from evaluator.fairness import active_checks, within_sidebands
 from evaluator.folder import find_data, published_spec, unpacked
-from evaluator.ids import Ids
 from evaluator.reading import Source, Table, open_table
 from evaluator.reading.values import text
-from evaluator.result import Result
-from evaluator.solution import COLUMNS, read_labels, read_mass, read_weights
+from evaluator.scoring.diagnostics import open_plots
+from evaluator.scoring.fairness import active_checks, within_sidebands
+from evaluator.scoring.ids import Ids
+from evaluator.scoring.solution import COLUMNS, read_labels, read_mass, read_weights
+from evaluator.scoring.submission import Thresholds, read_predictions
 from evaluator.spec import Spec
-from evaluator.submission import Thresholds, read_predictions
 from evaluator.thresholds import as_thresholds
 
 DEFAULTS = Spec.from_dict({"slug": "defaults", "title": "Defaults", "metric": {"name": "abms"}})

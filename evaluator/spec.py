@@ -21,9 +21,9 @@ from pydantic import (
 )
 
 from evaluator.checks import CHECKS, Check
+from evaluator.core.options import Count, Options
 from evaluator.errors import ChallengeError, quote
 from evaluator.metrics import METRICS, Metric
-from evaluator.options import Count, Options
 
 FORMAT = 1
 

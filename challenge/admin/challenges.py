@@ -7,10 +7,10 @@ from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from challenge import downloads
 from challenge.admin.common import PanelRequest, on_disk, refusals_in, show
 from challenge.admin.steps import available_steps
 from challenge.models import Challenge, Submission, Team
+from challenge.presentation import downloads
 from challenge.selectors import exports
 from challenge.selectors.access import AS_PARTICIPANT, organised_challenges
 from challenge.selectors.dashboard import open_errors

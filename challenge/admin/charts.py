@@ -5,7 +5,7 @@ from typing import Any
 
 from django.utils.html import format_html_join
 
-from challenge.axes import Axis
+from challenge.presentation.axes import Axis
 from challenge.selectors.dashboard import Point
 
 _BAR = '<rect class="{}" x="{}%" y="{}%" width="{}%" height="{}%"><title>{}</title></rect>'

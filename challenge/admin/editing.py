@@ -15,9 +15,9 @@ from challenge.admin.common import (
     show,
     without_file_name,
 )
-from challenge.markup import render_markdown
 from challenge.models import Challenge, Page
 from challenge.services import configuring
+from challenge.text.markup import render_markdown
 from evaluator.limits import TEXT_FILE_BYTES
 
 

@@ -8,7 +8,6 @@ from django.core.paginator import Paginator
 from django.http import FileResponse, Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from challenge import downloads
 from challenge.admin.common import (
     PanelRequest,
     go_to,
@@ -20,6 +19,7 @@ from challenge.admin.common import (
 )
 from challenge.admin.scoring_form import ScoringForm
 from challenge.models import Scoring, Split, Status
+from challenge.presentation import downloads
 from challenge.selectors.rescoring import changes_between, preview, progress_of
 from challenge.services import rescoring
 from evaluator.spec import Spec

@@ -14,12 +14,12 @@ from django.shortcuts import get_object_or_404
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
-from challenge import downloads
 from challenge.admin.common import PanelRequest, go_to, show
 from challenge.admin.lists import Choice, ReadOnlyList, as_id, badge, link
 from challenge.errors import RefusalError
-from challenge.figures import figure_view, plot_response
 from challenge.models import PENDING, Status, Submission
+from challenge.presentation import downloads
+from challenge.presentation.figures import figure_view, plot_response
 from challenge.selectors.access import Viewer
 from challenge.selectors.results import plots_of, result_of, visible_submissions
 from challenge.selectors.twins import flagged_among, twins_of, with_twins

@@ -7,8 +7,8 @@ from django.http import FileResponse
 from ninja import Router, Schema
 
 from challenge.api.base import ANYONE, Request, replies, viewer
-from challenge.downloads import published_file
 from challenge.models import Challenge
+from challenge.presentation.downloads import published_file
 from challenge.selectors.access import visible_challenges
 from challenge.selectors.published import downloadable_file, downloadable_files
 from challenge.services.submissions import size_limit

@@ -8,8 +8,8 @@ from django.shortcuts import get_object_or_404
 from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 
 from challenge.api.base import ANYONE, Id, Paging, Request, replies, viewer
-from challenge.downloads import stored_file
 from challenge.models import Post
+from challenge.presentation.downloads import stored_file
 from challenge.selectors.access import Viewer
 from challenge.selectors.accounts import personal_data
 from challenge.selectors.forum import (

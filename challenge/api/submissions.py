@@ -9,8 +9,8 @@ from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from pydantic import create_model
 
 from challenge.api.base import Id, Paging, Request, replies, viewer
-from challenge.downloads import submitted_file
 from challenge.models import Submission
+from challenge.presentation.downloads import submitted_file
 from challenge.selectors.access import Viewer
 from challenge.selectors.results import Result, own_submissions, result_of, visible_submissions
 from challenge.services.selection import choose_final_entries

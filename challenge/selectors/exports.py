@@ -9,7 +9,7 @@ from typing import IO
 from challenge.models import Challenge, Split
 from challenge.selectors.folders import write_folder
 from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
-from challenge.spreadsheets import to_csv
+from challenge.text.spreadsheets import to_csv
 from evaluator.checks import CHECKS
 
 _RESULT_COLUMNS = {

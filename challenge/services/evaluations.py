@@ -11,7 +11,7 @@ from challenge.selectors.boards import rank_of
 from challenge.services import leases, sweeper
 from challenge.services.locking import locked
 from challenge.services.standings import mark_boards_changed, refresh_standings
-from evaluator.result import Result
+from evaluator.core.result import Result
 from evaluator.spec import Spec
 
 if TYPE_CHECKING:

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from django.contrib.auth.models import User
 
 from challenge.errors import NotAllowedError, RefusalError
-from challenge.markup import render_markdown
 from challenge.models import Post, Topic, WriteUp
 from challenge.selectors.access import Viewer
 from challenge.services.locking import locked
@@ -13,6 +12,7 @@ from challenge.services.log import record_act
 from challenge.services.moderation import LONGEST_REASON
 from challenge.services.standings import mark_boards_changed
 from challenge.text import one_line, printable
+from challenge.text.markup import render_markdown
 
 # Dense formulas or code grow some tenfold. Much more would make a thread slow for every reader.
 LARGEST_GROWTH = 12

@@ -8,8 +8,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
-from challenge.markup import render_markdown
 from challenge.selectors.access import may_enter_panel
+from challenge.text.markup import render_markdown
 
 register = template.Library()
 register.filter(may_enter_panel)

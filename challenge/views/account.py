@@ -15,8 +15,8 @@ from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_POST
 
-from challenge.downloads import made_file
 from challenge.errors import RefusalError
+from challenge.presentation.downloads import made_file
 from challenge.selectors.accounts import memberships_of, obstacle_to_deleting, personal_data
 from challenge.services.accounts import delete_account
 from challenge.services.tokens import issue_token, revoke_token

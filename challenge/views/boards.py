@@ -8,12 +8,12 @@ from django.template.loader import render_to_string
 from django.utils import timezone
 from django.views.decorators.http import require_safe
 
-from challenge.axes import Axis
 from challenge.models import Split, Team
+from challenge.presentation.axes import Axis
 from challenge.selectors.access import Viewer
 from challenge.selectors.boards import BaselineLine, Board, Line
-from challenge.spreadsheets import csv_response
 from challenge.text import printable
+from challenge.text.spreadsheets import csv_response
 from challenge.views.charts import progress_chart
 from challenge.views.common import challenge_view, page_of, render_page
 from challenge.views.live import render_live

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from datetime import datetime, timedelta
 from typing import Any
 
-from challenge.axes import Axis
 from challenge.models import Challenge
+from challenge.presentation.axes import Axis
 from challenge.selectors.history import Attempt
 from challenge.selectors.results import Result
 

@@ -4,7 +4,7 @@ from django.contrib.auth.decorators import login_required
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.views.decorators.http import require_safe
 
-from challenge import downloads
+from challenge.presentation import downloads
 from challenge.selectors.access import Viewer
 from challenge.selectors.catalogue import page_text, visible_baselines
 from challenge.selectors.published import downloadable_file, published_files

@@ -6,8 +6,8 @@ from django.shortcuts import get_object_or_404
 from django.views.decorators.http import require_safe
 
 from challenge.errors import NotAllowedError
-from challenge.figures import figure_view, svg_response
 from challenge.models import Figure, Report
+from challenge.presentation.figures import figure_view, svg_response
 from challenge.selectors.access import Viewer
 from challenge.selectors.catalogue import visible_baselines
 from challenge.selectors.results import result_of

@@ -9,10 +9,10 @@ from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.views.decorators.http import require_POST, require_safe
 
-from challenge import downloads
 from challenge.errors import RefusalError
-from challenge.figures import figure_view, plot_response
 from challenge.models import Challenge, Submission
+from challenge.presentation import downloads
+from challenge.presentation.figures import figure_view, plot_response
 from challenge.selectors.access import Viewer
 from challenge.selectors.history import (
     counting_results,

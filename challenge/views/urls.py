@@ -1,10 +1,40 @@
-"""The addresses of a challenge's own pages, under /c/SLUG/."""
+"""The address of every page."""
 
-from django.urls import path
+from django.urls import include, path
 
-from challenge.views import boards, data, overview, reports, submissions, teams, upload
+from challenge.views import (
+    account,
+    boards,
+    data,
+    forum,
+    health,
+    overview,
+    reports,
+    submissions,
+    teams,
+    upload,
+    write_ups,
+)
 
-urlpatterns = [
+_forum = [
+    path("", forum.topics, name="forum"),
+    path("new/", forum.new_topic, name="new_topic"),
+    path("<int:topic_id>/", forum.thread, name="topic"),
+    path("<int:topic_id>/moderate/", forum.moderate_topic, name="moderate_topic"),
+    path("posts/<int:post_id>/edit/", forum.edit_post, name="edit_post"),
+    path("posts/<int:post_id>/erase/", forum.erase_post, name="erase_post"),
+    path("posts/<int:post_id>/moderate/", forum.moderate_post, name="moderate_post"),
+]
+
+_write_ups = [
+    path("", write_ups.listing, name="write_ups"),
+    path("edit/", write_ups.edit, name="write_up_edit"),
+    path("<int:team_id>/", write_ups.read, name="write_up"),
+    path("<int:team_id>/archive/", write_ups.download_archive, name="write_up_archive"),
+    path("<int:team_id>/moderate/", write_ups.moderate_write_up, name="moderate_write_up"),
+]
+
+_challenge = [
     path("", overview.overview, name="overview"),
     path("pages/<path:name>/", overview.extra_page, name="page"),
     path("evaluation/", overview.evaluation, name="evaluation"),
@@ -35,4 +65,16 @@ urlpatterns = [
     path("leaderboard/", boards.leaderboard, name="leaderboard"),
     path("leaderboard/progress/", boards.progress, name="progress"),
     path("leaderboard.csv", boards.export, name="leaderboard_csv"),
+    path("forum/", include(_forum)),
+    path("write-ups/", include(_write_ups)),
+]
+
+urlpatterns = [
+    path("", overview.home, name="home"),
+    path("healthz", health.healthz, name="healthz"),
+    path("account/", account.account, name="account"),
+    path("account/tokens/<int:token_id>/revoke/", account.revoke, name="revoke_token"),
+    path("account/export/", account.export, name="export_account"),
+    path("account/delete/", account.delete, name="delete_account"),
+    path("c/<slug:slug>/", include(_challenge)),
 ]

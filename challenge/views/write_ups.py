@@ -8,8 +8,8 @@ from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from challenge.downloads import stored_file
 from challenge.models import WriteUp
+from challenge.presentation.downloads import stored_file
 from challenge.selectors.access import Viewer
 from challenge.selectors.teams import members_of
 from challenge.selectors.write_ups import (

@@ -7,14 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import kolmogorov
 
+from evaluator.analysis.features import HUGE, as_numbers, is_numeric, matrix, sample
+from evaluator.analysis.learning import auc_error, classify, roc_auc
 from evaluator.audit.findings import Finding
 from evaluator.checks.agreement import kolmogorov_smirnov
+from evaluator.core.options import round_up
+from evaluator.core.weights import Split, effective_size, heaviest_background
 from evaluator.errors import listing, quote
-from evaluator.features import HUGE, as_numbers, is_numeric, matrix, sample
-from evaluator.learning import auc_error, classify, roc_auc
 from evaluator.metrics import Metric
-from evaluator.options import round_up
-from evaluator.weights import Split, effective_size, heaviest_background
 
 CHANNEL_AUC, CHANNEL_ROWS = 0.75, 2_000
 DRIFT_KS, DRIFT_CHANCE, DRIFT_ROWS = 0.05, 1e-6, 20_000

@@ -5,17 +5,17 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.features import distinct_sample, is_numeric, measured
+from evaluator.analysis.published import Published, read_published
 from evaluator.audit import design
 from evaluator.audit.findings import Finding, Severity
 from evaluator.audit.giveaways import column_findings
 from evaluator.audit.mass import ROWS, mass_findings
 from evaluator.audit.order import id_pattern, order_pattern
 from evaluator.audit.overlap import overlap_findings
-from evaluator.columns import find_column, role_of
+from evaluator.core.columns import find_column, role_of
 from evaluator.errors import ChallengeError, InputError, counted, quote
-from evaluator.features import distinct_sample, is_numeric, measured
 from evaluator.folder import Folder
-from evaluator.published import Published, read_published
 from evaluator.scoring import Challenge
 
 Observations = Iterator[Finding | str]

@@ -7,11 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
-from evaluator.audit.findings import Finding, Severity
-from evaluator.audit.groups import SIGNIFICANT, chance, class_counts, equal_slices, held_out_auc
-from evaluator.audit.order import character_views, remainder_views
-from evaluator.errors import quote
-from evaluator.features import (
+from evaluator.analysis.features import (
     MANY_VALUES,
     MISSING,
     MOST_DECIMALS,
@@ -21,7 +17,11 @@ from evaluator.features import (
     matrix,
     precision,
 )
-from evaluator.learning import classify, roc_auc
+from evaluator.analysis.learning import classify, roc_auc
+from evaluator.audit.findings import Finding, Severity
+from evaluator.audit.groups import SIGNIFICANT, chance, class_counts, equal_slices, held_out_auc
+from evaluator.audit.order import character_views, remainder_views
+from evaluator.errors import quote
 
 # The ROC AUC of a leak, and of a warning. Two honest Gaussians 3σ apart reach 0.983. A column
 # of a few values is suspect sooner: the label with one row in twenty flipped reaches 0.95.

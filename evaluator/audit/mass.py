@@ -20,9 +20,15 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, PolynomialFeatures
 from threadpoolctl import threadpool_limits
 
+from evaluator.analysis.features import (
+    MANY_VALUES,
+    as_numbers,
+    distinct_sample,
+    is_numeric,
+    measured,
+)
 from evaluator.audit.findings import Finding
 from evaluator.errors import listing, quote
-from evaluator.features import MANY_VALUES, as_numbers, distinct_sample, is_numeric, measured
 
 WARNING, LEAK, BEYOND_DOUBT = 0.25, 0.5, 0.9  # Cross-validated R².
 ROWS, FEWEST_ROWS = 6_000, 60

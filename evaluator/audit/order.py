@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.fft import next_fast_len, rfft
 
+from evaluator.analysis.features import is_numeric, sample
 from evaluator.audit.groups import SIGNIFICANT, chance, equal_slices, held_out_auc
-from evaluator.features import is_numeric, sample
 
 MODULI = (*range(2, 129), 256, 1000, 1024)
 ID_ROWS = 100_000

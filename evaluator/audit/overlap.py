@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.spatial import KDTree
 
-from evaluator.audit.findings import Finding
-from evaluator.errors import counted
-from evaluator.features import (
+from evaluator.analysis.features import (
     HUGE,
     MANY_VALUES,
     as_numbers,
@@ -20,6 +18,8 @@ from evaluator.features import (
     row_hashes,
     sample,
 )
+from evaluator.audit.findings import Finding
+from evaluator.errors import counted
 
 SEARCH_COLUMNS = 5  # A tree finds neighbours quickly in this many dimensions.
 SEARCHED_ROWS = 50_000

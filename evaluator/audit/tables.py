@@ -5,13 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from evaluator.audit.findings import Finding
-from evaluator.audit.giveaways import column_findings, separation
-from evaluator.audit.mass import mass_findings
-from evaluator.audit.order import id_pattern, order_pattern
-from evaluator.columns import find_column, parse_labels, role_of
-from evaluator.errors import InputError, quote
-from evaluator.features import (
+from evaluator.analysis.features import (
     distinct_sample,
     is_identifier,
     is_numeric,
@@ -20,7 +14,13 @@ from evaluator.features import (
     never_a_feature,
     plain,
 )
-from evaluator.names import column_with_role, named_column
+from evaluator.analysis.names import column_with_role, named_column
+from evaluator.audit.findings import Finding
+from evaluator.audit.giveaways import column_findings, separation
+from evaluator.audit.mass import mass_findings
+from evaluator.audit.order import id_pattern, order_pattern
+from evaluator.core.columns import find_column, parse_labels, role_of
+from evaluator.errors import InputError, quote
 
 PREPARE_DOES_IT = "Never publish it with the test events; prepare_challenge leaves it out."
 

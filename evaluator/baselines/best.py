@@ -9,12 +9,12 @@ from scipy.special import expit
 from sklearn.ensemble import HistGradientBoostingClassifier
 from sklearn.model_selection import StratifiedKFold
 
+from evaluator.analysis.report import Section
 from evaluator.baselines.data import Sample
 from evaluator.baselines.job import Job, Predicted, Trained, fitting_weights, on_all_cores
 from evaluator.baselines.network import Network
 from evaluator.baselines.physics import with_physics
 from evaluator.baselines.steps import DROPPED, Change, Quantise, Standardise
-from evaluator.report import Section
 
 FOLDS = 5
 NETWORKS = 2

@@ -8,12 +8,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from evaluator.columns import ALIASES, find_column
+from evaluator.analysis.features import is_numeric
+from evaluator.analysis.published import Published, read_published
+from evaluator.core.columns import ALIASES, find_column
+from evaluator.core.weights import CLASSES, has_positive_sum
 from evaluator.errors import InputError, listing, quote
-from evaluator.features import is_numeric
 from evaluator.folder import find_data
-from evaluator.published import Published, read_published
-from evaluator.weights import CLASSES, has_positive_sum
 
 FEWEST_PER_CLASS = 5
 MOST_CATEGORIES = 20

@@ -11,16 +11,16 @@ from joblib import Parallel, delayed
 from sklearn.model_selection import train_test_split
 from threadpoolctl import threadpool_limits
 
+from evaluator.analysis.report import Section
 from evaluator.baselines import Progress
 from evaluator.baselines.data import Sample
 from evaluator.baselines.history import History
 from evaluator.baselines.network import SCHEDULES
 from evaluator.baselines.steps import Change
 from evaluator.bins import MIN_BACKGROUND, best_thresholds
+from evaluator.core.weights import effective_size, has_positive_sum, scale_to_yields
 from evaluator.errors import InputError, quote
 from evaluator.metrics import Metric
-from evaluator.report import Section
-from evaluator.weights import effective_size, has_positive_sum, scale_to_yields
 
 T = TypeVar("T")
 

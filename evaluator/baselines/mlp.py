@@ -7,11 +7,11 @@ import pandas as pd
 from sklearn.model_selection import KFold
 from sklearn.pipeline import Pipeline
 
+from evaluator.analysis.report import Section, Table
 from evaluator.baselines.data import Sample
 from evaluator.baselines.job import Job, Predicted, Trained, on_all_cores
 from evaluator.baselines.network import Network
 from evaluator.baselines.steps import DropCorrelated, DropMarked, FillGaps, LogSkewed, ScaleToUnit
-from evaluator.report import Section, Table
 
 BATCH_SIZES = (32, 64, 128)
 LEARNING_RATES = (0.001, 0.003, 0.01)

@@ -5,17 +5,17 @@ from dataclasses import replace
 import numpy as np
 from sklearn.metrics import confusion_matrix
 
+from evaluator.analysis.report import Report, Section, Table
 from evaluator.baselines import Model, plots
 from evaluator.baselines.history import History
 from evaluator.baselines.job import Job, Predicted, Trained
 from evaluator.baselines.steps import Change
 from evaluator.bins import labelled
-from evaluator.entry import Entry
+from evaluator.core.entry import Entry
+from evaluator.core.weights import scale_to_yields
 from evaluator.errors import counted
 from evaluator.metrics import Metric
 from evaluator.metrics.ams import squared_ams
-from evaluator.report import Report, Section, Table
-from evaluator.weights import scale_to_yields
 
 CURVE_POINTS = 200
 

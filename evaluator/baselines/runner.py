@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
+from evaluator.analysis.features import MISSING
 from evaluator.baselines import Model, NoMassError, Run
 from evaluator.baselines.data import Downloads, Sample
 from evaluator.baselines.job import Job, Settings, Trained
@@ -14,10 +15,9 @@ from evaluator.baselines.report import describe
 from evaluator.baselines.steps import DROPPED, Change
 from evaluator.checks.agreement import kolmogorov_smirnov
 from evaluator.errors import InputError
-from evaluator.features import MISSING
 from evaluator.folder import Folder
 from evaluator.metrics import Metric
-from evaluator.solution import Solution
+from evaluator.scoring.solution import Solution
 
 
 def train_and_predict(folder: Folder, model: Model, settings: Settings) -> Run:

@@ -18,10 +18,10 @@ from evaluator.baselines.data import Downloads
 from evaluator.bins import best_thresholds
 from evaluator.checks.agreement import kolmogorov_smirnov
 from evaluator.cli.report import print_checks
+from evaluator.core.weights import effective_size
 from evaluator.selfcheck import check_arrays
 from evaluator.spec import Spec
 from evaluator.thresholds import format_thresholds
-from evaluator.weights import effective_size
 
 # This challenge's metric and limits.
 SPEC = Spec.from_dict({"slug": "example", "title": "Example", "metric": {"name": "ams"}})

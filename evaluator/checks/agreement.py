@@ -7,7 +7,7 @@ from numpy.typing import ArrayLike
 
 from evaluator.checks.base import Check, Trial
 from evaluator.checks.samples import ControlRows, Samples
-from evaluator.options import Positive
+from evaluator.core.options import Positive
 from evaluator.plots.palette import BACKGROUND, SIGNAL
 
 if TYPE_CHECKING:

@@ -9,9 +9,9 @@ import numpy as np
 from pydantic import StrictBool
 
 from evaluator.checks.samples import Samples
-from evaluator.entry import Entry
-from evaluator.options import Options, Positive
-from evaluator.result import CheckResult
+from evaluator.core.entry import Entry
+from evaluator.core.options import Options, Positive
+from evaluator.core.result import CheckResult
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

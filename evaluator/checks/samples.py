@@ -6,8 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from evaluator.core.weights import effective_size, has_positive_sum, shares
 from evaluator.errors import InputError
-from evaluator.weights import effective_size, has_positive_sum, shares
 
 Sidebands = Sequence[tuple[float, float]] | None
 

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from evaluator.checks.base import BLIND_FAILURE_RATE, Check, Trial
 from evaluator.checks.samples import MassRows, Samples
-from evaluator.entry import Entry
-from evaluator.options import Positive
+from evaluator.core.entry import Entry
+from evaluator.core.options import Positive
 from evaluator.plots.palette import INK, SIGNAL
 
 if TYPE_CHECKING:

@@ -142,7 +142,7 @@ def _require_writable(folder: Path) -> None:
 
 def _save(entry: Run, result: Mapping[str, Any], folder: Path) -> None:
     """The files take their places only once all of them are whole."""
-    from evaluator.report import to_html
+    from evaluator.analysis.report import to_html
 
     files = {
         "submission.csv": entry.to_csv(),

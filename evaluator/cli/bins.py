@@ -31,7 +31,7 @@ def bins(
 ) -> None:
     """Find the thresholds that maximise ABMS, or the best AMS cut."""
     from evaluator.bins import best_thresholds, labelled
-    from evaluator.holdout import read_holdout
+    from evaluator.scoring.holdout import read_holdout
 
     metric, predictions, labels, weights = read_holdout(folder, file)
     if not metric.max_thresholds:

@@ -20,9 +20,9 @@ def explore(
     ),
 ) -> None:
     """Write a report on a challenge's published data, as one HTML file."""
+    from evaluator.analysis.report import to_html
     from evaluator.explore import FILES, explore_files
     from evaluator.folder import find_data, published_spec, unpacked
-    from evaluator.report import to_html
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must name an .html file, unlike {quote(out.name)}.")

@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.features import MISSING
 from evaluator.datasets import tau
-from evaluator.features import MISSING
 from evaluator.reading import read_table
 
 # Of the ten default bins, the lowest ends here.

@@ -4,11 +4,11 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
+from evaluator.analysis.published import Published, read_published
+from evaluator.analysis.report import Report, Section
 from evaluator.explore import shapes, tables
 from evaluator.explore.study import PLOTTED, SHAPE_ROWS, study
 from evaluator.folder import Folder
-from evaluator.published import Published, read_published
-from evaluator.report import Report, Section
 
 FILES = ("training", "test", "check_correlation", "check_agreement")
 

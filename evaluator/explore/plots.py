@@ -10,8 +10,8 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import MaxNLocator
 
+from evaluator.analysis.features import MANY_VALUES, sample
 from evaluator.explore.study import Group
-from evaluator.features import MANY_VALUES, sample
 from evaluator.plots.style import BACKGROUND, INK, PALETTE, SIGNAL, figure, to_svg
 
 WIDTH = 10.0

@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.report import Section, Table
 from evaluator.checks.agreement import kolmogorov_smirnov
 from evaluator.explore import plots
 from evaluator.explore.study import Study, best_combinations
-from evaluator.report import Section, Table
 
 HEADINGS = {"Signal": "by class", "Training": "in training and test"}
 LISTED = 8

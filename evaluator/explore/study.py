@@ -7,10 +7,10 @@ import numpy as np
 import pandas as pd
 from scipy.stats import rankdata
 
+from evaluator.analysis.features import HUGE, distinct_sample, is_numeric, measured, sample
+from evaluator.analysis.published import Published
 from evaluator.audit.giveaways import separation
 from evaluator.audit.groups import equal_slices, held_out_auc
-from evaluator.features import HUGE, distinct_sample, is_numeric, measured, sample
-from evaluator.published import Published
 
 SHAPE_ROWS = 100_000
 PLOTTED = 48

@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.features import is_numeric, measured, row_hashes
+from evaluator.analysis.names import listed
+from evaluator.analysis.published import Published
+from evaluator.analysis.report import Section, Table
+from evaluator.core.weights import effective_size, has_positive_sum
 from evaluator.errors import counted
 from evaluator.explore import plots
 from evaluator.explore.study import PLOTTED, row_groups
-from evaluator.features import is_numeric, measured, row_hashes
-from evaluator.names import listed
-from evaluator.published import Published
-from evaluator.report import Section, Table
-from evaluator.weights import effective_size, has_positive_sum
 
 
 def number(value: float) -> str:

@@ -3,10 +3,10 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
+from evaluator.core.options import round_up
+from evaluator.core.weights import Split, heaviest_background
 from evaluator.metrics.ams import FORMULA, significance_gradient, squared_ams
 from evaluator.metrics.base import Metric
-from evaluator.options import round_up
-from evaluator.weights import Split, heaviest_background
 
 
 def abms(s: ArrayLike, b: ArrayLike, b_reg: float = 10.0) -> float:

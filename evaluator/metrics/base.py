@@ -7,10 +7,10 @@ from typing import Annotated, ClassVar
 import numpy as np
 from pydantic import Field
 
-from evaluator.entry import Entry
+from evaluator.core.entry import Entry
+from evaluator.core.options import Options, Positive
+from evaluator.core.weights import Split, sum_cells
 from evaluator.errors import InputError, counted
-from evaluator.options import Options, Positive
-from evaluator.weights import Split, sum_cells
 
 
 class Metric(Options):

@@ -6,9 +6,9 @@ the curve capped at t = 0.2, 0.4, 0.6 and 0.8. A perfect classifier makes that s
 
 import numpy as np
 
-from evaluator.entry import Entry
+from evaluator.core.entry import Entry
+from evaluator.core.weights import Split, shares
 from evaluator.metrics.base import Metric
-from evaluator.weights import Split, shares
 
 CAPS = (0.2, 0.4, 0.6, 0.8)
 

@@ -9,9 +9,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.features import MISSING, is_numeric, originals, row_hashes
+from evaluator.analysis.names import listed
+from evaluator.core.weights import scale_to_yields
 from evaluator.errors import InputError
-from evaluator.features import MISSING, is_numeric, originals, row_hashes
-from evaluator.names import listed
 from evaluator.prepare.events import Events, Table, gather, read_events
 from evaluator.prepare.options import Columns, Options
 from evaluator.prepare.output import new_folder, require_free, write_table, write_text
@@ -23,7 +24,6 @@ from evaluator.prepare.summary import Summary
 from evaluator.reading import read_table
 from evaluator.scoring import Challenge
 from evaluator.spec import Spec
-from evaluator.weights import scale_to_yields
 
 __all__ = ["Columns", "Events", "Options", "Summary", "prepare", "read_events"]
 

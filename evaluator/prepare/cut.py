@@ -11,9 +11,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.features import is_numeric
+from evaluator.analysis.names import named_column
 from evaluator.errors import InputError
-from evaluator.features import is_numeric
-from evaluator.names import named_column
 
 MAX_LENGTH = 2000
 

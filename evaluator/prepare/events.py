@@ -8,9 +8,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.features import is_numeric, never_a_feature, plain
+from evaluator.analysis.names import listed, matching_columns, named_column, same_name
 from evaluator.errors import InputError
-from evaluator.features import is_numeric, never_a_feature, plain
-from evaluator.names import listed, matching_columns, named_column, same_name
 from evaluator.prepare.cut import passes
 from evaluator.prepare.options import Columns, Options
 from evaluator.prepare.roles import Sample, roles_of

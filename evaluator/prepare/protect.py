@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from evaluator.analysis.features import is_numeric, matrix, measured, precision, sample
+from evaluator.analysis.learning import classify, roc_auc
+from evaluator.analysis.names import listed, matching_columns
 from evaluator.errors import InputError, quote
-from evaluator.features import is_numeric, matrix, measured, precision, sample
-from evaluator.learning import classify, roc_auc
-from evaluator.names import listed, matching_columns
 from evaluator.prepare.options import Options
 
 COST_ROWS = 20_000

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from evaluator.columns import ALIASES, parse_labels, role_of
+from evaluator.analysis.features import is_numeric, is_weight, measured
+from evaluator.analysis.names import column_with_role, listed, same_name
+from evaluator.core.columns import ALIASES, parse_labels, role_of
 from evaluator.errors import InputError, counted
-from evaluator.features import is_numeric, is_weight, measured
-from evaluator.names import column_with_role, listed, same_name
 from evaluator.prepare.options import Columns
 
 

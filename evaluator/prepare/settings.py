@@ -5,13 +5,13 @@ from typing import Any
 import pandas as pd
 
 from evaluator.checks.correlation import WINDOW
+from evaluator.core.options import round_up
+from evaluator.core.weights import CLASSES
 from evaluator.errors import InputError, counted
-from evaluator.fairness import active_checks, check_samples
-from evaluator.options import round_up
 from evaluator.prepare.options import Options
-from evaluator.solution import Solution
+from evaluator.scoring.fairness import active_checks, check_samples
+from evaluator.scoring.solution import Solution
 from evaluator.spec import Spec
-from evaluator.weights import CLASSES
 
 FEWEST_MASS_ROWS = 40
 

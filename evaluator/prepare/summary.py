@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from pathlib import Path
 
+from evaluator.analysis.names import listed
 from evaluator.errors import counted
-from evaluator.names import listed
 from evaluator.prepare.protect import Cost
 from evaluator.spec import Spec
 

@@ -7,7 +7,7 @@ from typing import TypeAlias
 import pandas as pd
 import pyarrow as pa
 
-from evaluator.columns import role_of
+from evaluator.core.columns import role_of
 from evaluator.errors import InputError, quote
 from evaluator.limits import Limits, table_limits
 from evaluator.reading.delimited import read_delimited

@@ -15,7 +15,7 @@ import pyarrow.compute as pc
 import webencodings
 from pyarrow import csv
 
-from evaluator.columns import role_of
+from evaluator.core.columns import role_of
 from evaluator.errors import EXAMPLES, InputError, counted, quote
 from evaluator.limits import MIB, Limits
 from evaluator.reading.layout import BLANK, Layout, find_layout

@@ -3,7 +3,7 @@
 import pandas as pd
 import pyarrow as pa
 
-from evaluator.columns import role_of
+from evaluator.core.columns import role_of
 from evaluator.reading.table import Table, Wanted, choose_columns, named
 
 

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from itertools import islice
 
-from evaluator.columns import role_of
+from evaluator.core.columns import role_of
 from evaluator.errors import InputError
 
 DELIMITERS = ",;\t| "

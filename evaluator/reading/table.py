@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pyarrow as pa
 
-from evaluator.columns import ALIASES, find_column, role_of
+from evaluator.core.columns import ALIASES, find_column, role_of
 from evaluator.errors import EXAMPLES, InputError, listing, quote
 from evaluator.limits import Limits
 

@@ -6,7 +6,7 @@ from typing import NoReturn
 
 import numpy as np
 
-from evaluator.archives import open_zip, refusing_damage
+from evaluator.core.archives import open_zip, refusing_damage
 from evaluator.errors import InputError, listing, quote
 from evaluator.limits import MIB, Limits, in_mib
 

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from challenge.markup import render_markdown
+from challenge.text.markup import render_markdown
 
 
 def elements(html):

@@ -45,7 +45,7 @@ def test_an_interrupted_run_keeps_the_last_one_and_a_whole_run_replaces_it(
     assert baseline(folder).stdout.startswith("Scored\n  Public")
     before = written()
     with monkeypatch.context() as patch:
-        patch.setattr("evaluator.report.to_html", interrupt)
+        patch.setattr("evaluator.analysis.report.to_html", interrupt)
         assert baseline(folder, "--seed", 1).exit_code == 130
     assert written() == before
 

@@ -1,0 +1,1 @@
+"""What prepare, audit, explore and the baselines share, to study a table of events."""

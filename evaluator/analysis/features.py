@@ -1,0 +1,172 @@
+"""What preparing, auditing and exploring all need to know about a table's features."""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from evaluator.core.columns import role_of
+
+MISSING = -999.0  # ATLAS's marker for a quantity that an event does not have.
+HUGE = 1e50  # Statistics take larger values as this, whose fourth power is still a float.
+MOST_DECIMALS = 9
+MANY_VALUES = 50  # A column with more is taken for continuous.
+FEW_COPIES = 5  # So few equal rows are copies of one event, however plain their values.
+
+IDENTIFIER = re.compile(
+    r"(event|evt|run|entry|row|lumi(nosity)?(_?block)?)[_ ]?(id|number|num|no|nr)?"
+    r"|id|index|unnamed: \d+",
+    re.IGNORECASE,
+)
+
+
+def is_identifier(name: str) -> bool:
+    """Whether the name is that of an event's number, or of its run's.
+
+    >>> [is_identifier(name) for name in ("runNumber", "event_id", "muon_id")]
+    [True, True, False]
+    """
+    return IDENTIFIER.fullmatch(name.strip()) is not None
+
+
+def is_weight(name: str) -> bool:
+    """Whether the name is that of some weight.
+
+    >>> [is_weight(name) for name in ("sWeight", "weight_pileup", "weighted_pt")]
+    [True, True, False]
+    """
+    return re.search(r"weights?$|^weights?_", name.strip(), re.IGNORECASE) is not None
+
+
+def never_a_feature(name: str) -> bool:
+    """Whether a column of this name gives the label away, or leads back to the original event.
+
+    >>> [never_a_feature(name) for name in ("KaggleWeight", "eventNumber", "PRI_met")]
+    [True, True, False]
+    """
+    is_split = re.fullmatch(r"kaggle_?set", name, re.IGNORECASE)
+    return bool(role_of(name) or is_weight(name) or is_identifier(name) or is_split)
+
+
+def is_numeric(column: pd.Series | np.dtype) -> bool:
+    return pd.api.types.is_numeric_dtype(column)
+
+
+def plain(column: pd.Series) -> pd.Series:
+    """Numbers, with true and false as 1 and 0, or else text."""
+    if isinstance(column.dtype, pd.CategoricalDtype) or column.dtype == object:
+        column = column.astype(object).infer_objects()
+    if pd.api.types.infer_dtype(column) == "boolean":
+        return column.astype("Int8")
+    return column if is_numeric(column) else column.astype("str")
+
+
+def measured(column: pd.Series) -> np.ndarray:
+    """The values of a numeric column as floats, with NaN wherever one is missing.
+
+    >>> measured(pd.Series([1.5, -999, np.inf])).tolist()
+    [1.5, nan, nan]
+    """
+    values = column.to_numpy(dtype=float, na_value=np.nan)
+    return np.where(np.isfinite(values) & (values != MISSING), values, np.nan)
+
+
+def as_numbers(column: pd.Series) -> np.ndarray:
+    """Any column as finite floats or NaN. Markers stay; text becomes its place in sorted order."""
+    if is_numeric(column):
+        values = column.to_numpy(dtype=float, na_value=np.nan)
+        return np.where(np.isfinite(values), values.clip(-HUGE, HUGE), np.nan)
+    codes = pd.factorize(column, sort=True)[0]
+    return np.where(codes < 0, np.nan, codes)
+
+
+def matrix(features: pd.DataFrame) -> np.ndarray:
+    """`as_numbers` of every column."""
+    result = np.empty(features.shape, order="F")
+    for index, name in enumerate(features):
+        result[:, index] = as_numbers(features[name])
+    return result
+
+
+def decimals(values: np.ndarray) -> np.ndarray:
+    """The decimals that each value needs, or `MOST_DECIMALS + 1` if it needs more.
+
+    >>> decimals(np.array([2.0, 0.25, 1 / 3])).tolist()
+    [0, 2, 10]
+    """
+    needed = np.full(len(values), MOST_DECIMALS + 1)
+    whole = ~(np.abs(values) < 2**52)  # Rounding these would overflow.
+    values = np.where(whole, 0, values)
+    for places in range(MOST_DECIMALS, -1, -1):
+        needed[values.round(places) == values] = places
+    return needed
+
+
+def precision(values: np.ndarray) -> int | None:
+    """The decimals to which these values were rounded, if they were.
+
+    >>> precision(np.array([2.0, 0.25, np.nan])), precision(np.array([1 / 3]))
+    (2, None)
+    """
+    places = int(decimals(values).max(initial=0))
+    return places if places <= MOST_DECIMALS else None
+
+
+def sample(rows: np.ndarray, most: int) -> np.ndarray:
+    """At most `most` of the rows, in an order that is random but the same every time."""
+    return np.random.default_rng(0).choice(rows, min(most, len(rows)), replace=False)
+
+
+def row_hashes(features: pd.DataFrame) -> np.ndarray:
+    """One number for each row, equal for equal rows."""
+    hashes = np.zeros(len(features), dtype=np.uint64)
+    for name in features:
+        column = features[name]
+        if is_numeric(column):
+            # Whatever the type that a file gave it, 2 is 2.0, and adding zero makes −0.0 into 0.0.
+            column = pd.Series(as_numbers(column) + 0.0)
+        hashed = pd.util.hash_pandas_object(column, index=False).to_numpy()
+        hashes = hashes * np.uint64(1_000_003) + hashed
+    return hashes
+
+
+def distinctive(features: pd.DataFrame, copies: np.ndarray) -> np.ndarray:
+    """Which of these distinct rows, each seen `copies` times, no other event equals by chance.
+
+    Two events with three small integers can well be alike, and so can two that are all markers
+    and zeros. A row's chance of a twin is the product of its values' frequencies, leaving out
+    fillers and each column's commonest value, since those come together.
+    """
+    rows = len(features)
+    log_chance = np.zeros(rows)
+    for name in features:
+        codes = pd.factorize(features[name], use_na_sentinel=False)[0]
+        counts = np.bincount(codes)
+        others = counts[codes] - 1
+        frequency = np.maximum(others, max(others.mean(), 1 / rows)) / rows
+        filler = features[name].isna() | features[name].isin([MISSING, -1, 0])
+        commonest = (others > 0) & (codes == counts.argmax())
+        log_chance += np.where(filler | commonest, 0, np.log(frequency))
+    rare = copies <= max(0.02 * copies.sum(), 2 * np.median(copies))
+    return rare & (log_chance + 2 * np.log(rows) < np.log(0.01))
+
+
+def originals(features: pd.DataFrame, hashes: np.ndarray) -> np.ndarray:
+    """For each row, the first row that holds the same event."""
+    _, first, group, copies = np.unique(
+        hashes, return_index=True, return_inverse=True, return_counts=True
+    )
+    one_event = copies <= FEW_COPIES
+    if not one_event.all():
+        one_event |= distinctive(features.iloc[first], copies)
+    return np.where(one_event[group], first[group], np.arange(len(hashes)))
+
+
+def distinct_sample(features: pd.DataFrame, labels: np.ndarray, most: int = 15_000) -> np.ndarray:
+    """Up to `most` rows of each class, shuffled, without the copies that a model could memorise."""
+    classes = [sample(np.flatnonzero(labels == label), most) for label in (False, True)]
+    rows = sample(np.concatenate(classes), 2 * most)
+    if features.empty:
+        return rows
+    some = features.iloc[rows]
+    return rows[originals(some, row_hashes(some)) == np.arange(len(rows))]

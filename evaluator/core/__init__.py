@@ -1,0 +1,1 @@
+"""The small parts that the rest builds on: an entry, a result, weights and column names."""

@@ -1,0 +1,90 @@
+"""A loaded challenge: a file goes in, and a result comes out."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+from evaluator.checks.base import Trial, failures
+from evaluator.core.entry import Entry
+from evaluator.core.result import Result
+from evaluator.errors import ChallengeError, Faults, InputError
+from evaluator.reading import Source
+from evaluator.scoring.comparison import paired_bootstrap
+from evaluator.scoring.describe import describe
+from evaluator.scoring.diagnostics import fingerprint, open_plots, sealed_plots
+from evaluator.scoring.fairness import active_checks, check_samples, scored_splits, unfair_limits
+from evaluator.scoring.solution import Solution
+from evaluator.scoring.submission import Thresholds, read_entry
+from evaluator.spec import Spec
+
+
+class Challenge:
+    """Whatever does not depend on a submission is done here, once. Threads may share one."""
+
+    def __init__(self, spec: Spec, solution: Source) -> None:
+        self.spec = spec
+        self.solution = Solution(solution)
+        faults = Faults()
+        self.splits = faults.attempt(scored_splits, self.solution, spec.metric)
+        self.samples = faults.attempt(check_samples, self.solution, spec)
+        if self.splits:
+            faults.messages += spec.metric.objections(self.splits)
+        if self.samples:
+            self.checks = active_checks(spec, self.samples)
+            faults.messages += unfair_limits(self.checks, self.samples, spec.metric)
+        if faults.messages:
+            raise ChallengeError(faults.messages)
+
+    def evaluate(self, file: Source, thresholds: Thresholds = None) -> Result:
+        """Check and score a submission. A bad file or bad thresholds give an invalid result."""
+        return self._judge(file, thresholds)[0]
+
+    def diagnose(self, file: Source, thresholds: Thresholds = None) -> Result:
+        """Like `evaluate`, with the plots' data and the fingerprint filled in."""
+        result, trial = self._judge(file, thresholds)
+        if trial is None:
+            return result
+        diagnostics = {
+            "open": open_plots(self.checks, trial),
+            "sealed": sealed_plots(trial.entry, self.splits, self.solution),
+        }
+        return replace(result, diagnostics=diagnostics, fingerprint=fingerprint(trial.entry))
+
+    def compare(self, entries: Iterable[tuple[Source, Thresholds]], seed: int = 0) -> list[float]:
+        """For each entry, the share of private resamples in which it at least ties the first.
+
+        Raises InputError if an entry is invalid.
+        """
+        read = (self._read(file, thresholds)[0] for file, thresholds in entries)
+        return paired_bootstrap(self.spec.metric, self.splits["private"], read, seed)
+
+    def describe(self) -> dict[str, Any]:
+        """The facts for an evaluation page. None depends on a private label or weight."""
+        return describe(self.spec, self.solution, self.splits["public"], self.checks)
+
+    def _read(self, file: Source, thresholds: Thresholds) -> tuple[Entry, list[str]]:
+        ids = self.solution.index
+        return read_entry(file, thresholds, ids, self.spec.metric, checked=bool(self.checks))
+
+    def _judge(self, file: Source, thresholds: Thresholds) -> tuple[Result, Trial | None]:
+        try:
+            entry, notes = self._read(file, thresholds)
+        except InputError as error:
+            return Result("invalid", errors=error.messages), None
+        trial = Trial(entry, self.samples)
+        verdicts = {name: check.run(trial) for name, check in self.checks.items()}
+        errors = failures(self.checks, verdicts)
+        public, public_error = self.spec.metric.measure(entry, self.splits["public"])
+        private, private_error = self.spec.metric.measure(entry, self.splits["private"])
+        result = Result(
+            status="rejected" if errors else "scored",
+            public=public,
+            private=private,
+            public_error=public_error,
+            private_error=private_error,
+            checks=verdicts,
+            errors=errors,
+            notes=notes,
+            thresholds=entry.thresholds,
+        )
+        return result, trial

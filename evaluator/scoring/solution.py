@@ -1,0 +1,135 @@
+"""The solution file: each test event's label, weight and use."""
+
+from difflib import get_close_matches
+
+import numpy as np
+import pyarrow as pa
+
+from evaluator.analysis.features import MISSING as MISSING_MARKER
+from evaluator.core.columns import label_code, role_of
+from evaluator.errors import ChallengeError, Faults, InputError, counted, quote
+from evaluator.reading import Source, Table, open_table
+from evaluator.reading.values import MISSING, categories, codes, numbers
+from evaluator.scoring.ids import Ids
+
+USAGES = ("public", "private", "control", "ignored")
+COLUMNS = {
+    "id": pa.string(),
+    "label": pa.string(),
+    "weight": pa.float64(),
+    "usage": pa.string(),
+    "mass": pa.float64(),
+    "source": pa.string(),
+}
+LARGEST = 1e100
+
+
+class Solution:
+    """Arrays in file order. `mass` is NaN where there is none; `source_codes` may be None."""
+
+    def __init__(self, source: Source) -> None:
+        try:
+            self._read(open_table(source, COLUMNS))
+        except InputError as error:
+            raise ChallengeError(f"Solution: {message}" for message in error.messages) from None
+
+    def _read(self, table: Table) -> None:
+        _check_header(table)
+        faults = Faults()
+        index = faults.attempt(Ids, table)
+        usage = faults.attempt(_usage, table)
+        mass = faults.attempt(read_mass, table)
+        # An ignored row needs no weight, and a label only if its mass could enter the checks.
+        ignored = usage is not None and usage == USAGES.index("ignored")
+        labels = faults.attempt(read_labels, table, mass is not None and ignored & np.isnan(mass))
+        weights = faults.attempt(read_weights, table, ignored)
+        faults.raise_any()
+        self.index, self.labels, self._usage = index, labels, usage
+        self.weights, self.mass = weights, mass
+        self.source_names, self.source_codes = _sources(table)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    @property
+    def ids(self) -> np.ndarray:
+        return self.index.values
+
+    def used_as(self, usage: str) -> np.ndarray:
+        return self._usage == USAGES.index(usage)
+
+    def rows(self, chosen: np.ndarray) -> np.ndarray:
+        """The chosen rows in id order, so that no sum depends on the order of the file."""
+        return self.index.order[chosen[self.index.order]]
+
+
+def refuse_rows(table: Table, role: str, faulty: np.ndarray, what: str, fix: str) -> None:
+    if faulty.any():
+        rows = counted(faulty.sum(), "row")
+        raise InputError(f"{rows} with {what}: {table.examples(role, faulty)}. {fix}")
+
+
+def read_labels(table: Table, may_be_empty: np.ndarray | bool = False) -> np.ndarray:
+    labels = codes(table["label"], label_code)
+    if np.any(may_be_empty):
+        labels[may_be_empty & (codes(table["label"], MISSING.__contains__) == 1)] = 0
+    fix = "Write 1 or s for signal, and 0 or b for background."
+    refuse_rows(table, "label", labels < 0, "an unknown class label", fix)
+    return labels == 1
+
+
+def read_weights(table: Table, may_be_empty: np.ndarray | bool = False) -> np.ndarray:
+    column = table.column("weight")
+    if column is None:
+        return np.ones(len(table))
+    weights, bad = numbers(column, table.delimiter)
+    weights = np.where(may_be_empty & np.isnan(weights) & ~bad, 0, weights)
+    fix = "Write a number such as 1234.5, or leave the column out to weight all rows alike."
+    refuse_rows(table, "weight", ~(np.abs(weights) <= LARGEST), "no usable weight", fix)
+    return weights
+
+
+def read_mass(table: Table) -> np.ndarray:
+    column = table.column("mass")
+    if column is None:
+        return np.broadcast_to(np.nan, len(table))
+    mass, bad = numbers(column, table.delimiter)
+    fix = "Write a plain number, or nothing if the row has no mass."
+    refuse_rows(table, "mass", bad | (np.abs(mass) > LARGEST), "an unreadable mass", fix)
+    return np.where(mass == MISSING_MARKER, np.nan, mass)
+
+
+def _check_header(table: Table) -> None:
+    roles = set(map(role_of, table.names))
+    table.require("id", "label", "usage")
+    # Passing over a column such as "weights" would silently change every score or drop a check.
+    faults = [
+        f"The column {quote(name)} is not one that a solution has. Rename it to {role}, or to "
+        "something unlike it if it should be ignored."
+        for role in ("weight", "mass")
+        for name in table.names
+        if role not in roles and _resembles(name, role)
+    ]
+    if faults:
+        raise InputError(faults)
+
+
+def _resembles(name: str, role: str) -> bool:
+    return role in name.lower() or bool(get_close_matches(name.lower()[:20], [role], cutoff=0.8))
+
+
+def _usage(table: Table) -> np.ndarray:
+    known = {name: code for code, name in enumerate(USAGES)}
+    usage = codes(table["usage"], lambda word: known.get(word.strip().lower(), -1))
+    fix = "Write public, private, control or ignored."
+    refuse_rows(table, "usage", usage < 0, "an unknown usage", fix)
+    return usage
+
+
+def _sources(table: Table) -> tuple[list[str], np.ndarray | None]:
+    column = table.column("source")
+    if column is None:
+        return [], None
+    distinct, rows = categories(column)
+    names, merged = np.unique(np.array(distinct, dtype=object), return_inverse=True)
+    return names.tolist(), merged.astype(np.int32)[rows]

@@ -1,0 +1,159 @@
+"""From a participant's file to an Entry, or to everything that is wrong with it.
+
+Nothing here sees a label, a weight or a split, so no message can give one away.
+"""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+
+from evaluator.core.columns import role_of
+from evaluator.core.entry import Entry
+from evaluator.errors import Faults, InputError, listing, quote
+from evaluator.limits import submission_limits
+from evaluator.metrics import Metric
+from evaluator.reading import Source, Table, open_table
+from evaluator.reading.layout import NUMERIC
+from evaluator.reading.values import numbers, whole_numbers
+from evaluator.scoring.ids import Ids
+from evaluator.scoring.solution import read_labels, refuse_rows
+from evaluator.thresholds import as_thresholds
+
+Thresholds = str | float | Iterable[float] | None
+
+PLAIN, RANKED = {"id", "prediction"}, {"id", "rank", "label"}
+
+
+def read_entry(
+    file: Source, given: Thresholds, ids: Ids, metric: Metric, checked: bool
+) -> tuple[Entry, list[str]]:
+    """The entry and any notes on it. `checked` says whether the challenge has checks."""
+    try:
+        table, roles = _open(file, ids, metric)
+    except InputError as error:
+        faults = Faults()
+        faults.attempt(_choose_thresholds, metric, given)
+        raise InputError(error.messages, faults.messages) from None
+    if roles == RANKED:
+        entry, notes = _ranked_entry(table, given, ids, checked)
+    else:
+        entry, notes = _plain_entry(table, given, ids, metric)
+    if extra := [quote(name) for name in table.names if role_of(name) not in roles]:
+        notes.append(f"These columns were ignored: {listing(extra)}.")
+    return entry, notes
+
+
+def read_predictions(table: Table) -> np.ndarray:
+    values, _ = numbers(table["prediction"], table.delimiter)
+    if not (values.min() >= 0 and values.max() <= 1):
+        faults = Faults()
+        what, fix = "a prediction that is not a number", "Write a number such as 0.25."
+        faults.attempt(refuse_rows, table, "prediction", np.isnan(values), what, fix)
+        what = "a prediction outside [0, 1]"
+        fix = "Send probabilities, or pass your scores through a rising function such as a sigmoid."
+        faults.attempt(refuse_rows, table, "prediction", (values < 0) | (values > 1), what, fix)
+        faults.raise_any()
+    return values
+
+
+def _choose_thresholds(
+    metric: Metric, given: Thresholds
+) -> tuple[tuple[float, ...] | None, list[str]]:
+    return metric.choose_thresholds(as_thresholds(given))
+
+
+def _plain_entry(
+    table: Table, given: Thresholds, ids: Ids, metric: Metric
+) -> tuple[Entry, list[str]]:
+    faults = Faults()
+    index = faults.attempt(ids.align, table)
+    predictions = faults.attempt(read_predictions, table)
+    if index is None and predictions is None and _has_swapped_columns(table):
+        faults.messages = [
+            "The id and prediction columns seem to be swapped: the ids lie in [0, 1] and the "
+            "predictions do not. Put each heading above its own values."
+        ]
+    chosen = faults.attempt(_choose_thresholds, metric, given)
+    faults.raise_any()
+    thresholds, notes = chosen
+    return Entry(predictions[index], thresholds), notes
+
+
+def _open(file: Source, ids: Ids, metric: Metric) -> tuple[Table, set[str]]:
+    wanted = {"id": ids.type, "prediction": pa.float64(), "rank": pa.int64(), "label": pa.string()}
+    table = open_table(file, wanted, submission_limits(len(ids)))
+    roles = set(map(role_of, table.names))
+    if roles >= PLAIN | RANKED and metric.takes_selection:
+        raise InputError(
+            "The file has both a prediction column and RankOrder and Class, so it is unclear which "
+            "to score. Keep one format."
+        )
+    if roles >= PLAIN:
+        return table, PLAIN
+    if roles >= RANKED and metric.takes_selection:
+        return table, RANKED
+    if roles >= RANKED:
+        raise InputError(
+            f"The file is in the HiggsML format, which {metric.title} cannot score. It may be made "
+            "for another challenge: this one takes the columns id,prediction."
+        )
+    header = "id,prediction" + (" or EventId,RankOrder,Class" if metric.takes_selection else "")
+    if any(NUMERIC.fullmatch(name) for name in table.names) and "id" not in roles:
+        raise InputError(
+            f"The table has no header: it starts with {table.header()}. Add the line {header}."
+        )
+    needed = RANKED if metric.takes_selection and "rank" in roles else PLAIN
+    names = {"rank": "RankOrder", "label": "Class"}
+    missing = " or ".join(names.get(role, role) for role in sorted(needed - roles))
+    raise InputError(
+        f"There is no {missing} column; the columns are {table.header()}. "
+        f"The header must be {header}."
+    )
+
+
+def _has_swapped_columns(table: Table) -> bool:
+    ids, predictions = (numbers(table[role][:1000])[0] for role in ("id", "prediction"))
+    return bool(((ids >= 0) & (ids <= 1)).all() and not (predictions <= 1).all())
+
+
+def _ranked_entry(
+    table: Table, given: Thresholds, ids: Ids, checked: bool
+) -> tuple[Entry, list[str]]:
+    """The HiggsML format. Its ranks become predictions, with the selection at the top."""
+    faults = Faults()
+    index = faults.attempt(ids.align, table)
+    ranks = faults.attempt(_ranks, table, max(len(ids), len(table)))
+    selected = faults.attempt(read_labels, table)
+    thresholds = faults.attempt(as_thresholds, given)
+    faults.raise_any()
+
+    notes = ["Class is the selection, so the thresholds were ignored."] if thresholds else []
+    total, chosen = len(ranks), np.count_nonzero(selected)
+    misplaced = (ranks > total - chosen) != selected
+    if misplaced.any() and np.array_equal(ranks <= chosen, selected):
+        ranks = total + 1 - ranks
+        notes.append("RankOrder is reversed: s has the lowest ranks. The file is scored by Class.")
+    elif misplaced.any() and checked:
+        raise InputError(
+            "Class is not a cut on RankOrder, and this challenge's checks look at the ranks: see "
+            f"{table.examples('label', misplaced)}. Give s to exactly the highest ranks."
+        )
+    elif misplaced.any():
+        notes.append("Class is not a cut on RankOrder. The file is scored by Class.")
+    predictions = ranks[index] - 0.5
+    predictions /= total
+    return Entry(predictions, selected=selected[index]), notes
+
+
+def _ranks(table: Table, total: int) -> np.ndarray:
+    ranks, bad = whole_numbers(table["rank"])
+    fix = f"RankOrder must hold each whole number from 1 to {total:,} once."
+    refuse_rows(table, "rank", bad | (ranks < 1) | (ranks > total), "an impossible rank", fix)
+    seen = np.zeros(total + 1, dtype=bool)
+    seen[ranks] = True
+    if np.count_nonzero(seen) < len(ranks):
+        repeats = np.ones(len(ranks), dtype=bool)
+        repeats[np.unique(ranks, return_index=True)[1]] = False
+        refuse_rows(table, "rank", repeats, "a repeated rank", fix)
+    return ranks

@@ -1,0 +1,226 @@
+"""Files as people really save them give exactly the clean file's result."""
+
+import gzip
+import io
+import multiprocessing
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from evaluator import InputError
+from evaluator.reading import read_table
+from evaluator.scoring import Challenge
+from tests.evaluator.worlds import csv, honest, make_solution, make_spec, ranked, unchecked
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()
+
+
+def savetxt(frame, delimiter=","):
+    formats = ["%.18e" if kind.kind in "if" else "%s" for kind in frame.dtypes]
+    out, header = io.BytesIO(), delimiter.join(frame.columns)
+    np.savetxt(out, frame.to_numpy(object), formats, delimiter, header=header)
+    return out.getvalue()
+
+
+def r_style(frame, **options):
+    named = frame.set_axis([str(k + 1) for k in range(len(frame))])
+    data = csv(named, index=True, quoting=2, na_rep="NA", **options).replace(b'"NA"', b"NA")
+    return data.replace(b",100000,", b",1e+05,")
+
+
+def with_blank_rows(frame):
+    lines = csv(frame).splitlines()
+    blanks = [b"", b",", b"   ", b"," * (frame.shape[1] - 1)]
+    return b"\n".join([b"", lines[0], b"", *lines[1:5], *blanks, *lines[5:], *blanks])
+
+
+def upper(frame):
+    words = {c: frame[c].str.upper() for c in frame if c in ("Class", "usage")}
+    return csv(frame.assign(**words).rename(columns=str.upper).iloc[:, ::-1])
+
+
+FORMS = {
+    "pandas index": lambda f: csv(f, index=True),
+    "pandas index twice": lambda f: csv(f.reset_index(names="Unnamed: 0"), index=True),
+    "R write.csv": r_style,
+    "R write.csv2": lambda f: r_style(f, sep=";", decimal=","),
+    "R write.table": lambda f: r_style(f, sep=" ").removeprefix(b'"" '),
+    "savetxt": savetxt,
+    "savetxt with spaces": lambda f: savetxt(f, " "),
+    "European Excel": lambda f: csv(f, sep=";", decimal=",", lineterminator="\r\n"),
+    "Excel sep line": lambda f: b"sep=;\n" + csv(f, sep=";"),
+    "Excel Unicode text": lambda f: csv(f, sep="\t", decimal=",").decode().encode("utf-16"),
+    "quoted decimal commas": lambda f: csv(f, decimal=","),
+    "PowerShell": lambda f: ("#TYPE Row\r\n" + csv(f, quoting=1).decode()).encode("utf-16"),
+    "UTF-16 big-endian": lambda f: ("\ufeff" + csv(f).decode()).encode("utf-16-be"),
+    "byte order mark": lambda f: b"\xef\xbb\xbf" + csv(f),
+    "CRLF": lambda f: csv(f, lineterminator="\r\n"),
+    "CRCRLF": lambda f: csv(f).replace(b"\n", b"\r\r\n"),
+    "CR": lambda f: csv(f, lineterminator="\r"),
+    "tabs": lambda f: csv(f, sep="\t"),
+    "spaces after commas": lambda f: csv(f).replace(b",", b", "),
+    "spaces before quotes": lambda f: csv(f, quoting=1).replace(b",", b", "),
+    "trailing commas": lambda f: csv(f).replace(b"\n", b",\n").replace(b",\n", b"\n", 1),
+    "no final newline": lambda f: csv(f).rstrip(),
+    "case and order": upper,
+    "title": lambda f: b'Model 3, "final" id and weight (caf\xe9)\n\nRun,2031\n' + csv(f),
+    "padded title": lambda f: b"Results" + b"," * (f.shape[1] - 1) + b"\n" + csv(f),
+    "blank rows": with_blank_rows,
+    "shuffled": lambda f: csv(f.sample(frac=1, random_state=0)),
+    "gzip": lambda f: gzip.compress(csv(f)),
+    "gzip in two parts": lambda f: gzip.compress(csv(f)[:99]) + gzip.compress(csv(f)[99:]),
+    "zip": lambda f: zipped({"out/entry.txt": csv(f)}),
+    "macOS zip": lambda f: zipped({"a.csv": csv(f), "__MACOSX/._a.csv": "\0", ".DS_Store": "\0"}),
+    "zipped gzip": lambda f: zipped({"a.csv.gz": gzip.compress(csv(f))}),
+    "Parquet": lambda f: f.to_parquet(),
+    "Parquet by id": lambda f: f.set_index(f.columns[0]).to_parquet(),
+    "Parquet shuffled": lambda f: f.sample(frac=1, random_state=0).to_parquet(row_group_size=50),
+    "Parquet categories": lambda f: f.astype("category").to_parquet(),
+    "DataFrame": lambda f: f,
+    "DataFrame by id": lambda f: f.set_index(f.columns[0]),
+    "DataFrame of text": lambda f: f.astype(object).map(str),
+    "DataFrame nullable": lambda f: f.convert_dtypes(),
+}
+
+SOLUTION = make_solution(rows=400, control=200).assign(id=np.arange(99_990, 100_590))
+SOLUTION["mass"] = SOLUTION["mass"].where(SOLUTION["label"] == 0)
+SOLUTION["source"] = SOLUTION["source"].str.replace(" ", "_")
+WIDE = {"correlation": {"window": 20, "limit": 0.1}, "agreement": {"limit": 0.5}}
+SPEC = make_spec("ams", checks=WIDE)
+CHALLENGE = Challenge(SPEC, csv(SOLUTION))
+ENTRY = honest(SOLUTION)
+CUT = ENTRY["prediction"].nlargest(100).min()  # A prediction equal to the threshold.
+
+
+@pytest.mark.parametrize("entry", [ENTRY, ranked(ENTRY)], ids=["plain", "HiggsML"])
+@pytest.mark.parametrize("form", FORMS)
+def test_submissions(form, entry):
+    clean = CHALLENGE.diagnose(csv(entry), [CUT])
+    assert clean.status == "scored"
+    assert CHALLENGE.diagnose(FORMS[form](entry), [CUT]) == clean
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_solutions(form):
+    result, clean = (c.diagnose(ENTRY) for c in (Challenge(SPEC, FORMS[form](SOLUTION)), CHALLENGE))
+    assert (result.to_dict(), result.diagnostics) == (clean.to_dict(), clean.diagnostics)
+
+
+@pytest.mark.parametrize("form", [form for form in FORMS if form != "DataFrame of text"])
+def test_tables_of_events(form):
+    events = SOLUTION[["id", "weight", "mass", "label", "source"]].set_axis(
+        ["id", "pt", "eta", "jets", "trigger"], axis=1
+    )
+    table = read_table(FORMS[form](events)).rename(columns=str.lower)
+    table = table.sort_values("id", ignore_index=True)[events.columns]
+    assert table.shape == events.shape
+    pd.testing.assert_frame_equal(table.astype(events.dtypes), events, check_exact=True)
+
+
+def test_a_file_is_known_by_content_and_not_by_name(tmp_path):
+    (tmp_path / "entry.csv").write_bytes(gzip.compress(csv(ENTRY)))
+    (tmp_path / "entry.zip").write_bytes(csv(ENTRY))
+    for path in (tmp_path / "entry.csv", str(tmp_path / "entry.zip")):
+        assert CHALLENGE.evaluate(path) == CHALLENGE.evaluate(ENTRY)
+
+
+def test_a_series_and_float32_are_read_as_their_csv_would_be():
+    narrow = ENTRY.assign(prediction=ENTRY["prediction"].round(1).astype("float32"))
+    series = narrow.set_index("id")["prediction"].rename_axis(None).rename("score")
+    assert CHALLENGE.diagnose(series, "0.7") == CHALLENGE.diagnose(csv(narrow), "0.7")
+
+
+IDS = {
+    "above 2^53": [2**62 + k for k in range(60)],
+    "whole int64 range": [-(2**63), 2**63 - 1, *range(58)],
+    "unsigned": [2**64 - 1 - k for k in range(60)],
+    "beyond 64 bits": [str(10**25 + k) for k in range(60)],
+    "leading zeros": ["007", "7", "07", "0", *(f"{k:04d}" for k in range(56))],
+    "like missing values": ["NA", "nan", "null", "None", "N/A", *(f"é{k}" for k in range(55))],
+    "like floats": [f"1.{k}" for k in range(1, 61)],
+    "long": [f"{k}{'x' * 200}" for k in range(60)],
+}
+
+
+@pytest.mark.parametrize(
+    "form", ["CRLF", "blank rows", "shuffled", "Parquet shuffled", "DataFrame"]
+)
+@pytest.mark.parametrize("kind", IDS)
+def test_ids_are_kept_exactly(kind, form):
+    plain, _, plain_entry = unchecked()
+    _, solution, entry = unchecked(ids=IDS[kind])
+    challenge = Challenge(plain.spec, FORMS[form](solution))
+    assert sorted(challenge.solution.ids.tolist()) == sorted(IDS[kind])
+    assert sorted(read_table(FORMS[form](solution))["id"]) == sorted(IDS[kind])
+    result = challenge.evaluate(FORMS[form](entry[::-1]))
+    assert result.private == pytest.approx(plain.evaluate(plain_entry).private, rel=1e-12)
+
+
+def test_large_ids_in_exponent_form_keep_their_digits():
+    challenge, _, entry = unchecked(ids=IDS["above 2^53"])
+    written = entry.assign(id=[f"{str(k)[0]}.{str(k)[1:]}e+18" for k in entry["id"]])
+    assert challenge.evaluate(csv(written)) == challenge.evaluate(entry)
+
+
+def test_a_tables_columns_keep_their_kind():
+    table = read_table(b"run,code,x,n,ok\n007,NA,1,3,True\n010,NA,NA,4,False\n")
+    assert table.drop(columns="x").to_dict("list") == {
+        "run": ["007", "010"],
+        "code": ["NA", "NA"],
+        "n": [3, 4],
+        "ok": [True, False],
+    }
+    np.testing.assert_array_equal(table["x"], [1, np.nan])
+
+
+@pytest.mark.parametrize("stray", ["#DIV/0!", '"1,234.5"'])
+def test_a_stray_word_among_numbers_is_named(stray):
+    with pytest.raises(InputError, match=r"'pt' holds numbers, but also .* on line 22"):
+        read_table(("pt,eta\n" + "1.5,2\n" * 20 + f"{stray},3\n").encode())
+
+
+def test_commas_that_may_separate_thousands_are_not_guessed_at():
+    with pytest.raises(InputError, match="'1,234' on line 2"):
+        read_table(b'pt,eta\n"1,234",2\n"2,500",3\n17,1\n')
+
+
+def _score_in_child(challenge, data, results):
+    results.put(challenge.evaluate(data).public)
+
+
+@pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
+def test_a_forked_worker_can_read_after_its_parent_used_the_parsers_threads():
+    challenge, _, entry = unchecked(rows=100_000)
+    data, context = csv(entry), multiprocessing.get_context("fork")
+    expected, results = challenge.evaluate(data).public, context.Queue()
+    child = context.Process(target=_score_in_child, args=(challenge, data, results), daemon=True)
+    child.start()
+    assert results.get(timeout=60) == expected
+    child.join()
+
+
+def test_quotes_inside_text_survive():
+    words = ['a, "b"', '"quoted"', '5"', "plain"]
+    assert read_table(csv(pd.DataFrame({"x": range(4), "note": words})))["note"].tolist() == words
+
+
+def test_negative_numbers_as_spreadsheets_display_them():
+    assert read_table("x,y\n−0.3,1\n−2,1\n4,1\n".encode())["x"].tolist() == [-0.3, -2, 4]
+    for shown in ("(0.3)", "0.3-"):
+        with pytest.raises(InputError, match="'x' holds numbers, but also"):
+            read_table(f"x,y\n4,1\n{shown},1\n{shown},1\n".encode())
+
+
+@pytest.mark.parametrize("header", ["id,prediction", "id, prediction"])
+def test_savetxt_may_keep_its_spaces_below_a_header_with_commas(tmp_path, header):
+    challenge, _, entry = unchecked()
+    np.savetxt(tmp_path / "entry.csv", entry, header=header)
+    assert challenge.evaluate(tmp_path / "entry.csv") == challenge.evaluate(entry)

@@ -1,0 +1,61 @@
+"""The contributors' guide's metric and check each take one file and one line, in a copy."""
+
+import json
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import evaluator
+from tests.evaluator.worlds import honest, make_solution, write_folder
+
+GUIDE = (Path(__file__).parents[2] / "CONTRIBUTING.md").read_text(encoding="utf-8")
+METRIC, CHECK = re.findall(r"^```python\n(.*?)^```", GUIDE, re.DOTALL | re.MULTILINE)
+TOML = """
+slug = "toy"
+title = "Toy"
+metric = { name = "purity", signal_yield = 60, background_yield = 3000 }
+checks.eagerness.limit = 0.5
+"""
+RUN = """
+import json, evaluator, evaluator.cli, evaluator.plots
+page = [evaluator.load("toy").describe(), evaluator.plots.TITLES]
+open("page.json", "w").write(json.dumps(page))
+evaluator.cli.app(["score", "toy", "entry.csv", "--json", "--plots", "out"])
+"""
+
+
+def add(package, module, name, source):
+    (package / f"{module}.py").write_text(source)
+    registry = package / "__init__.py"
+    line = f'    "{module}": resolve_name("evaluator.{package.name}.{module}:{name}"),\n'
+    assert line.strip() in GUIDE
+    registry.write_text(registry.read_text().replace("\n}", f"\n{line}}}"))
+
+
+def test_one_file_and_one_line_reach_the_spec_the_page_the_plots_and_the_command(tmp_path):
+    package = shutil.copytree(Path(evaluator.__file__).parent, tmp_path / "evaluator")
+    add(package / "metrics", "purity", "Purity", METRIC)
+    add(package / "checks", "eagerness", "Eagerness", CHECK)
+    solution = make_solution()
+    entry = honest(solution)
+    entry.to_csv(tmp_path / "entry.csv", index=False)
+    (write_folder(tmp_path / "toy", solution) / "challenge.toml").write_text(TOML)
+
+    run = subprocess.run([sys.executable, "-c", RUN], cwd=tmp_path, capture_output=True, text=True)
+
+    assert run.returncode == 1, run.stderr
+    result = json.loads(run.stdout)
+    assert 0.03 < result["public"] < 0.08
+    assert 0 < result["public_error"] < 0.01
+    mean = pytest.approx(entry["prediction"][solution["usage"] == "control"].mean())
+    assert result["checks"]["eagerness"] == {"value": mean, "limit": 0.5, "passed": False}
+    assert result["errors"] == ["The eagerness check failed. Be more modest."]
+    page, titles = json.loads((tmp_path / "page.json").read_text())
+    assert page["metric"]["description"].startswith("The share of signal")
+    assert page["checks"][-1]["description"].endswith("below 0.5.")
+    assert titles["eagerness"] == "Eagerness"
+    assert "Mean prediction" in (tmp_path / "out" / "eagerness.svg").read_text()

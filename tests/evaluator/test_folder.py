@@ -1,0 +1,80 @@
+import io
+import re
+import stat
+import zipfile
+
+import pytest
+
+import evaluator
+from evaluator import ChallengeError
+from evaluator.folder import Folder, open_folder
+from tests.evaluator.reading.test_file_forms import zipped
+from tests.evaluator.worlds import csv, unchecked, write_folder
+
+CHALLENGE, SOLUTION, ENTRY = unchecked()
+FILES = {"challenge.toml": CHALLENGE.spec.to_toml(), "solution.csv": csv(SOLUTION)}
+
+
+@pytest.mark.parametrize("prefix", ["", "toy/", "a/b/", "toy\\", "./"])
+def test_a_zip_opens_like_its_folder_and_leaves_nothing_behind(tmp_path, prefix):
+    files = FILES | {"pages/rules.md": "\ufeffBe kind\r\n", "data/test.csv.gz": "", "data/.x": ""}
+    files = {prefix + name: content for name, content in files.items()}
+    (tmp_path / "upload").write_bytes(zipped(files | {"__MACOSX/toy/._solution.csv": "\0"}))
+    with open_folder(tmp_path / "upload") as folder:
+        assert (folder.spec, folder.pages) == (CHALLENGE.spec, {"rules": "Be kind\n"})
+        assert folder.data_files == [folder.data("test")] == [folder.path / "data/test.csv.gz"]
+        assert folder.data("training") is None
+    assert not folder.path.exists()
+    assert evaluator.load(tmp_path / "upload").evaluate(ENTRY) == CHALLENGE.evaluate(ENTRY)
+
+
+def with_link():
+    link = zipfile.ZipInfo("data/test.csv")
+    link.external_attr = (stat.S_IFLNK | 0o777) << 16
+    out = io.BytesIO(zipped(FILES))
+    with zipfile.ZipFile(out, "a") as archive:
+        archive.writestr(link, "../solution.csv")
+    return out.getvalue()
+
+
+BAD_ZIPS = {
+    "'../../escaped' in the zip leads out": lambda: zipped(FILES | {"../../escaped": "x"}),
+    "'a/../../escaped' in the zip leads out": lambda: zipped(FILES | {"a\\..\\..\\escaped": "x"}),
+    "'C:/escaped' in the zip leads out": lambda: zipped(FILES | {"C:/escaped": "x"}),
+    "is a link": with_link,
+    "uses the name 'solution.csv/x' twice": lambda: zipped(FILES | {"solution.csv/x": "x"}),
+    "too long": lambda: zipped(FILES | {"x" * 300: "x"}),
+    "unpacks to 80.0 MiB, over the limit": lambda: zipped(FILES | {"data/x": bytes(80 * 2**20)}),
+    "over the limit of 1.0 MiB": lambda: zipped(FILES | {"pages/a.md": "x" * 2**21}),
+    "'a.md' is not UTF-8": lambda: zipped(FILES | {"pages/a.md": b"caf\xe9"}),
+    "no challenge.toml": lambda: zipped({"solution.csv": ""}),
+    "no solution": lambda: zipped({"challenge.toml": FILES["challenge.toml"]}),
+    "solution.csv, solution.parquet. Keep only": lambda: zipped(FILES | {"solution.parquet": ""}),
+    "in data/ is the solution": lambda: zipped(FILES | {"data/answers.csv": csv(SOLUTION)}),
+    "damaged": lambda: zipped(FILES)[:-40],
+    "neither a folder nor a zip": lambda: b"slug = 'toy'",
+}
+
+
+@pytest.mark.parametrize("expected", BAD_ZIPS)
+def test_a_bad_zip_is_explained_and_writes_nothing(tmp_path, monkeypatch, expected):
+    monkeypatch.setattr("tempfile.tempdir", str(tmp_path))
+    (tmp_path / "upload").write_bytes(BAD_ZIPS[expected]())
+    with pytest.raises(ChallengeError, match=re.escape(expected)):
+        evaluator.load(tmp_path / "upload")
+    assert [path.name for path in tmp_path.iterdir()] == ["upload"]
+
+
+def test_an_absolute_path_in_a_zip_is_refused(tmp_path):
+    (tmp_path / "upload").write_bytes(zipped(FILES | {str(tmp_path / "escaped"): "x"}))
+    with pytest.raises(ChallengeError, match="leads out of its folder"):
+        evaluator.load(tmp_path / "upload")
+    assert not (tmp_path / "escaped").exists()
+
+
+def test_a_link_cannot_publish_the_solution(tmp_path):
+    write_folder(tmp_path, SOLUTION, CHALLENGE.spec)
+    (tmp_path / "data").mkdir()
+    (tmp_path / "data" / "test.csv").symlink_to(tmp_path / "solution.csv")
+    with pytest.raises(ChallengeError, match="in data/ is the solution"):
+        Folder(tmp_path)
