@@ -21,9 +21,15 @@ def received_at(request: HttpRequest) -> datetime:
     return request.META.get(RECEIVED_AT) or timezone.now()
 
 
-def too_large() -> TooLargeError:
-    limit = in_mib(settings.SIDEBAND_MAX_UPLOAD_BYTES)
-    return TooLargeError(f"The upload is too large: this server takes up to {limit}.")
+def largest_body(path: str) -> int:
+    """Only the admin panel takes whole challenges."""
+    if path.startswith("/admin/"):
+        return settings.SIDEBAND_MAX_IMPORT_BYTES
+    return settings.SIDEBAND_MAX_UPLOAD_BYTES
+
+
+def too_large(limit: int) -> TooLargeError:
+    return TooLargeError(f"The upload is too large: this server takes up to {in_mib(limit)}.")
 
 
 def no_room() -> UnavailableError:

@@ -1,5 +1,6 @@
 """waitress, which holds a request until it is whole, so that slow senders occupy no thread."""
 
+import resource
 import signal
 import socket
 import sys
@@ -17,11 +18,11 @@ from waitress import create_server, wasyncore
 from waitress.channel import HTTPChannel
 from waitress.parser import HTTPRequestParser
 from waitress.task import ThreadedTaskDispatcher, WSGITask
-from waitress.utilities import RequestEntityTooLarge
 
 from challenge.errors import ConflictError, RefusalError
-from challenge.uploads import LARGE_BODY, RECEIVED_AT, REFUSAL, no_room, too_large
+from challenge.uploads import LARGE_BODY, RECEIVED_AT, REFUSAL, largest_body, no_room, too_large
 
+CONNECTIONS = 900
 PAGE_THREADS = 8
 UPLOAD_THREADS = 3
 SECONDS_TO_FINISH = 5
@@ -47,6 +48,9 @@ def serve(listener: socket.socket) -> None:
     application = get_wsgi_application()
     reverse("healthz")  # Imports every view now, which the first visitor would otherwise wait for.
     sys.setswitchinterval(0.001)  # The thread that reads sockets needs many short turns.
+    _allow_open_files(
+        4 * CONNECTIONS
+    )  # Each has a socket, and may have a body and a reply on disk.
     channels: dict[int, Any] = {}
     server = create_server(
         application,
@@ -54,10 +58,10 @@ def serve(listener: socket.socket) -> None:
         _dispatcher=_Lanes(),
         sockets=[listener],
         ident="",
-        max_request_body_size=settings.SIDEBAND_MAX_UPLOAD_BYTES,
+        max_request_body_size=sys.maxsize,  # The parser has a limit for each route.
         max_request_header_size=64 << 10,
         recv_bytes=256 << 10,
-        connection_limit=900,
+        connection_limit=CONNECTIONS,
         asyncore_use_poll=True,
         channel_timeout=settings.SIDEBAND_IDLE_SECONDS,
         cleanup_interval=1,
@@ -77,6 +81,11 @@ def serve(listener: socket.socket) -> None:
         for channel in server.active_channels.values()
     ):
         wasyncore.poll2(0.05, channels)
+
+
+def _allow_open_files(number: int) -> None:
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(soft, min(number, hard)), hard))
 
 
 def _proxy_options() -> dict[str, Any]:
@@ -106,14 +115,14 @@ class _Parser(HTTPRequestParser):
 
     received_at: datetime | None = None
     refusal: RefusalError | None = None
-    error: Any
 
     def received(self, data: bytes) -> int:
         consumed = super().received(data)
-        if isinstance(self.error, RequestEntityTooLarge):
-            self.error, self.refusal = None, too_large()
+        limit = largest_body(self.path)
+        if max(self.content_length, self.body_bytes_received) > limit:
+            self.refusal = too_large(limit)
             self.headers["CONNECTION"] = "close"  # The rest of the body is not another request.
-            self.connection_close = True
+            self.completed = self.connection_close = True
         if self.completed:
             self.received_at = timezone.now()
         return consumed

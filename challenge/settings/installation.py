@@ -102,7 +102,8 @@ if _text("S3_BUCKET"):
         secret_key=_text("S3_SECRET_KEY") or None,
     )
 
-SIDEBAND_MAX_UPLOAD_BYTES = _number("SIDEBAND_MAX_UPLOAD_MIB", 4096) << 20
+SIDEBAND_MAX_UPLOAD_BYTES = _number("SIDEBAND_MAX_UPLOAD_MIB", 512) << 20
+SIDEBAND_MAX_IMPORT_BYTES = _number("SIDEBAND_MAX_IMPORT_MIB", 4096) << 20
 SIDEBAND_IDLE_SECONDS = _number("SIDEBAND_IDLE_SECONDS", 60)
 FILE_UPLOAD_MAX_MEMORY_SIZE = 32 << 20  # Few threads take uploads, so this is bounded.
 

@@ -59,6 +59,9 @@ def test_an_upload_is_timed_by_its_last_byte_capped_and_survives_sigterm(make_si
         "The upload is too large: this server takes up to 1.0 MiB.",
     )
 
+    to_the_panel = site.http.post("/admin/new/", files={"file": bytes(2 << 20)})
+    assert to_the_panel.headers["Location"].startswith("/accounts/login/")
+
     request = raw_upload(site, new_file())
     with connect(site) as connection:
         connection.sendall(request[:-1])
