@@ -151,7 +151,7 @@ def main(uploads: int = 2000, seed: int = 0, sqlite: bool = False) -> None:
                 done.set()
         calm_since = time.monotonic()
         with suppress(AssertionError):  # Whatever is still pending is reported as wrong.
-            site.await_verdicts(*expected)
+            site.await_verdicts(*expected, seconds=PROMISE + uploads / 4)  # There is a backlog.
         drained_in = time.monotonic() - calm_since
 
         rows = site.query("SELECT * FROM challenge_evaluation")

@@ -153,6 +153,7 @@ LOGGING = {
     "loggers": {
         "challenge": {"level": "INFO"},
         "django": {"handlers": [], "level": "ERROR"},
+        "psycopg": {"level": "ERROR"},
         "waitress.queue": {"level": "ERROR"},
     },
 }

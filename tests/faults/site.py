@@ -63,10 +63,10 @@ class Site(Installation):
         [row] = self.query(f"SELECT * FROM challenge_evaluation WHERE submission_id = {submission}")
         return row
 
-    def await_verdicts(self, *submissions):
+    def await_verdicts(self, *submissions, seconds=PROMISE):
         waiting = "SELECT 1 FROM challenge_evaluation WHERE status IN ('queued', 'running')"
         ids = ", ".join(map(str, submissions))
-        eventually(lambda: not self.query(f"{waiting} AND submission_id IN ({ids})"), PROMISE)
+        eventually(lambda: not self.query(f"{waiting} AND submission_id IN ({ids})"), seconds)
 
     def assert_scored_once(self, *submissions):
         """In time, with the offline scores, and by one worker."""
