@@ -1,6 +1,7 @@
 """What we raise when a user's input is wrong, and how we quote that input."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import TypeVar
 
 EXAMPLES = 3
@@ -42,6 +43,15 @@ class Faults:
     def raise_any(self) -> None:
         if self.messages:
             raise InputError(self.messages)
+
+
+@contextmanager
+def faults_in(place: str, kind: type[InputError] = InputError) -> Iterator[None]:
+    """Begin each message of the block's InputError with the place, such as a file's name."""
+    try:
+        yield
+    except InputError as error:
+        raise kind(f"{place}: {message}" for message in error.messages) from None
 
 
 def quote(text: object, limit: int = 40) -> str:

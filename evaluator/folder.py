@@ -56,6 +56,17 @@ class Folder:
         return _find_table(self.path / "data", name)
 
 
+def is_challenge(path: Path) -> bool:
+    """Whether this is a folder or a zip of one, rather than a table."""
+    if not path.is_file():
+        return path.is_dir()
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return any(PurePosixPath(name).name == "challenge.toml" for name in archive.namelist())
+    except (zipfile.BadZipFile, NotImplementedError, ValueError):
+        return False
+
+
 def find_data(folder: Path, name: str) -> Path | None:
     """A published table in a challenge folder, or in a folder of downloads."""
     return _find_table(folder / "data", name) or _find_table(folder, name)

@@ -16,8 +16,7 @@ from evaluator.bins import labelled
 from evaluator.metrics import Metric
 from evaluator.metrics.abms import Abms
 from evaluator.metrics.ams import Ams
-from evaluator.scoring.submission import Thresholds
-from evaluator.thresholds import as_thresholds
+from evaluator.thresholds import Thresholds, as_thresholds
 
 
 def score_arrays(

@@ -14,7 +14,7 @@ from evaluator.checks.samples import ControlRows, MassRows, Samples
 from evaluator.core.columns import parse_labels
 from evaluator.core.entry import Entry
 from evaluator.core.result import Result
-from evaluator.errors import Faults, InputError, quote
+from evaluator.errors import Faults, InputError, faults_in, quote
 from evaluator.folder import find_data, published_spec, unpacked
 from evaluator.reading import Source, Table, open_table
 from evaluator.reading.values import text
@@ -22,9 +22,9 @@ from evaluator.scoring.diagnostics import open_plots
 from evaluator.scoring.fairness import active_checks, within_sidebands
 from evaluator.scoring.ids import Ids
 from evaluator.scoring.solution import COLUMNS, read_labels, read_mass, read_weights
-from evaluator.scoring.submission import Thresholds, read_predictions
+from evaluator.scoring.submission import read_predictions
 from evaluator.spec import Spec
-from evaluator.thresholds import as_thresholds
+from evaluator.thresholds import Thresholds, as_thresholds
 
 DEFAULTS = Spec.from_dict({"slug": "defaults", "title": "Defaults", "metric": {"name": "abms"}})
 # Each published sample, and the column that it cannot do without.
@@ -130,18 +130,16 @@ class _Sample:
 
     @classmethod
     def read(cls, name: str, file: Path) -> "_Sample":
-        try:
+        with faults_in(file.name):
             table = open_table(file, COLUMNS)
             table.require("id", SAMPLES[name])
             return cls(table, Ids(table, name))
-        except InputError as error:
-            raise InputError(f"{file.name}: {message}" for message in error.messages) from None
 
 
 def _match(file: Source, samples: dict[str, _Sample]) -> dict[str, np.ndarray]:
     """The file's predictions for the sample whose ids it has, or for both samples."""
     name = Path(file).name if isinstance(file, str | PathLike) else "predictions"
-    try:
+    with faults_in(quote(name, 80)):
         if not samples:
             raise InputError("Every check sample has its predictions already. Leave this file out.")
         table = open_table(file, {"id": pa.string(), "prediction": pa.float64()})
@@ -165,8 +163,6 @@ def _match(file: Source, samples: dict[str, _Sample]) -> dict[str, np.ndarray]:
             if index is not None:
                 return {each: values[index]}
         raise InputError(faults[0].messages)
-    except InputError as error:
-        raise InputError(f"{quote(name, 80)}: {message}" for message in error.messages) from None
 
 
 def _joint_ids(samples: dict[str, _Sample]) -> Ids:

@@ -7,6 +7,8 @@ from typing import Any
 
 from evaluator.errors import InputError, quote
 
+Thresholds = str | float | Iterable[float] | None
+
 EXAMPLE = "Write them with decimal points and commas between them, such as 0.5,0.75,0.9."
 NUMBER = re.compile(r"[+-]?(\d+\.?\d*|\.\d+)(e[+-]?\d+)?", re.ASCII | re.IGNORECASE)
 LONGEST = 32_000
@@ -34,7 +36,7 @@ def parse_thresholds(text: str) -> tuple[float, ...] | None:
     return _finite(words)
 
 
-def as_thresholds(given: str | float | Iterable[float] | None) -> tuple[float, ...] | None:
+def as_thresholds(given: Thresholds) -> tuple[float, ...] | None:
     """Thresholds from text, one number or several."""
     if given is None:
         return None

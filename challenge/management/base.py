@@ -57,6 +57,6 @@ def add_address(parser: ArgumentParser) -> None:
 
 
 def _inert(*lines: str) -> str:
-    from evaluator.cli.report import plain  # Imports Rich, which a command that succeeds may not.
+    from evaluator.cli.terminal import plain  # Imports Rich, which a command that succeeds may not.
 
     return "\n".join(str(plain(line)) for line in lines)

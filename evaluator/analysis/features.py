@@ -5,9 +5,8 @@ import re
 import numpy as np
 import pandas as pd
 
-from evaluator.core.columns import role_of
+from evaluator.core.columns import MISSING, role_of
 
-MISSING = -999.0  # ATLAS's marker for a quantity that an event does not have.
 HUGE = 1e50  # Statistics take larger values as this, whose fourth power is still a float.
 MOST_DECIMALS = 9
 MANY_VALUES = 50  # A column with more is taken for continuous.

@@ -8,7 +8,7 @@ import pandas as pd
 
 from evaluator.analysis.features import is_numeric, measured, plain
 from evaluator.core.columns import find_column, parse_labels, role_of
-from evaluator.errors import InputError, quote
+from evaluator.errors import InputError, faults_in, quote
 from evaluator.reading import read_table
 
 
@@ -24,7 +24,7 @@ class Published:
 
 def read_published(path: Path) -> Published:
     """Raises InputError, with the file's name in each message."""
-    try:
+    with faults_in(path.name):
         table = read_table(path)
         table = pd.DataFrame({name: plain(table[name]) for name in table}, copy=False)
         label, weight = find_column(table, "label"), find_column(table, "weight")
@@ -40,5 +40,3 @@ def read_published(path: Path) -> Published:
             labels=parse_labels(table[label]) if label else None,
             weights=measured(table[weight]) if weight else np.ones(len(table)),
         )
-    except InputError as error:
-        raise InputError(f"{path.name}: {message}" for message in error.messages) from None

@@ -158,9 +158,9 @@ def drift(
                 distances[name] = max(ks, distances.get(name, 0))
     names, text = _worst_first(distances)
     absent = tuple(name for name in test if name not in shared)
-    evidence = [f"Within a class, these differ beyond chance, by KS distance: {text}."] * bool(
-        names
-    )
+    evidence = []
+    if names:
+        evidence.append(f"Within a class, these differ beyond chance, by KS distance: {text}.")
     if absent:
         quoted = listing([quote(name, 60) for name in absent], limit=12)
         evidence.append(f"The training file lacks these, or has them with another type: {quoted}.")

@@ -25,7 +25,7 @@ RESHUFFLE = "Shuffle the rows and issue new ids, as prepare_challenge does."
 def folder_findings(folder: Folder) -> Observations:
     challenge = Challenge(folder.spec, folder.solution)
     solution = challenge.solution
-    scored = solution.used_as("public") | solution.used_as("private")
+    scored = solution.is_scored
     yield from design.public_size(challenge.splits["public"])
     yield from design.regularisation(folder.spec.metric, challenge.splits)
     signal = solution.mass[scored & solution.labels]
@@ -97,7 +97,7 @@ def _solution_rows(test: Published, challenge: Challenge) -> np.ndarray:
 
 def _test_file(features: pd.DataFrame, rows: np.ndarray, challenge: Challenge) -> Observations:
     solution = challenge.solution
-    scored = (solution.used_as("public") | solution.used_as("private"))[rows]
+    scored = solution.is_scored[rows]
     labels, weights = solution.labels[rows][scored], solution.weights[rows][scored]
     if pattern := order_pattern(labels):
         title = "The test file's row order gives the label away"
@@ -120,7 +120,7 @@ def _test_file(features: pd.DataFrame, rows: np.ndarray, challenge: Challenge) -
 
 def _sample_submission(file: Published, challenge: Challenge) -> Iterator[Finding]:
     solution, rows = challenge.solution, _positions(file, challenge)
-    scored = (rows >= 0) & (solution.used_as("public") | solution.used_as("private"))[rows]
+    scored = (rows >= 0) & solution.is_scored[rows]
     labels = solution.labels[rows[scored]]
     columns = file.table[scored].drop(columns=file.id)
     some = distinct_sample(columns[[]], labels)

@@ -9,7 +9,6 @@ from scipy.stats import rankdata
 
 from evaluator.analysis.features import (
     MANY_VALUES,
-    MISSING,
     MOST_DECIMALS,
     as_numbers,
     decimals,
@@ -21,6 +20,7 @@ from evaluator.analysis.learning import classify, roc_auc
 from evaluator.audit.findings import Finding, Severity
 from evaluator.audit.groups import SIGNIFICANT, chance, class_counts, equal_slices, held_out_auc
 from evaluator.audit.order import character_views, remainder_views
+from evaluator.core.columns import MISSING
 from evaluator.errors import quote
 
 # The ROC AUC of a leak, and of a warning. Two honest Gaussians 3σ apart reach 0.983. A column

@@ -10,11 +10,11 @@ from hep_ml.losses import BinFlatnessLossFunction
 from sklearn.ensemble import AdaBoostClassifier, HistGradientBoostingClassifier
 from sklearn.tree import DecisionTreeClassifier
 
-from evaluator.analysis.features import MISSING
 from evaluator.baselines.data import Sample
 from evaluator.baselines.history import History, loss_and_accuracy
 from evaluator.baselines.job import Job, Predicted, Trained, fitting_weights
 from evaluator.baselines.steps import Quantise
+from evaluator.core.columns import MISSING
 
 CURVE_ROWS = 10_000
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from evaluator.analysis.features import MISSING
+from evaluator.core.columns import MISSING
 
 # Pairs grow as the square of this. Files list their most telling objects first.
 MOST_OBJECTS = 5

@@ -7,13 +7,13 @@ import numpy as np
 import pandas as pd
 from threadpoolctl import threadpool_limits
 
-from evaluator.analysis.features import MISSING
 from evaluator.baselines import Model, NoMassError, Run
 from evaluator.baselines.data import Downloads, Sample
 from evaluator.baselines.job import Job, Settings, Trained
 from evaluator.baselines.report import describe
 from evaluator.baselines.steps import DROPPED, Change
 from evaluator.checks.agreement import kolmogorov_smirnov
+from evaluator.core.columns import MISSING
 from evaluator.errors import InputError
 from evaluator.folder import Folder
 from evaluator.metrics import Metric
@@ -83,7 +83,7 @@ def _test_mass(folder: Folder, data: Downloads, model: Model) -> np.ndarray:
     that mass, would no longer subtract anything.
     """
     solution = Solution(folder.solution)
-    scored = solution.used_as("public") | solution.used_as("private")
+    scored = solution.is_scored
     for file, mass in (("solution", solution.mass[scored]), ("training file", data.training.mass)):
         if lacking := np.count_nonzero(np.isnan(mass)):
             raise NoMassError(

@@ -1,12 +1,13 @@
 """A first entry: train a model, run the checks at home, choose thresholds, write submission.csv.
 
-Install Sideband with pip, put this script beside the downloaded files or their data/ folder, and
-run it. If the files are elsewhere, give that folder as an argument.
+Install Sideband (`pip install .` in a clone of it), and run this script in the folder that holds
+the downloaded files or their data/. If they are elsewhere, give that folder as an argument.
 
 To do better, try the event weights in `fit`, features of your own, and other models.
 """
 
 import sys
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -17,8 +18,9 @@ from evaluator import InputError
 from evaluator.baselines.data import Downloads
 from evaluator.bins import best_thresholds
 from evaluator.checks.agreement import kolmogorov_smirnov
-from evaluator.cli.report import print_checks
+from evaluator.cli.terminal import print_checks
 from evaluator.core.weights import effective_size
+from evaluator.folder import find_data
 from evaluator.selfcheck import check_arrays
 from evaluator.spec import Spec
 from evaluator.thresholds import format_thresholds
@@ -28,6 +30,9 @@ SPEC = Spec.from_dict({"slug": "example", "title": "Example", "metric": {"name":
 
 
 def main(folder: str = ".") -> None:
+    if not find_data(Path(folder), "training"):
+        sys.exit("No training file here. Give the folder of your downloads as an argument.")
+
     # Each sample has .features (a DataFrame), .labels (True for signal), .weights and .mass.
     data = Downloads(folder)
     control, background = data.agreement(), data.correlation()

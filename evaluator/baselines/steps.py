@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 from sklearn.base import BaseEstimator, TransformerMixin
 
-from evaluator.analysis.features import MISSING
+from evaluator.core.columns import MISSING
 
 DROPPED = "Dropped"
 

@@ -64,8 +64,8 @@ def _statistic(ranking: np.ndarray, window: int, step: int) -> float:
 def _null_distribution(rows: int, window: int, step: int) -> tuple[np.ndarray, np.ndarray]:
     """Rising values of the statistic, and how many Gaussian σ each stands for under the null.
 
-    Each window's distribution departs from the whole by a Brownian bridge, and two windows that
-    share a fraction ρ of their rows have bridges with a covariance of (ρ − window/N)/window.
+    Each window's distribution departs from the whole by a Brownian bridge. Where two windows
+    overlap by a fraction ρ, their bridges have a covariance of (ρ − window/N)/window.
     """
     count = (rows - window) // step + 1
     lags = np.arange(count)

@@ -1,31 +1,30 @@
 """The `sideband` command. Each command imports what is heavy only when it runs."""
 
-from pkgutil import resolve_name
 from typing import Any
 
 import typer
 from typer.core import TyperGroup
 
-from evaluator.cli.report import EXIT_CODES, print_errors
+from evaluator.cli import audit, baseline, bins, check, explore, login, remote, score
+from evaluator.cli.terminal import EXIT_CODES, print_errors
 from evaluator.errors import InputError
 
-# The command's name, and its function as "module:function" within this package.
-COMMANDS: dict[str, str] = {
-    "score": "score:score",
-    "audit": "audit:audit",
-    "explore": "explore:explore",
-    "check": "check:check",
-    "bins": "bins:bins",
-    "baseline": "baseline:baseline",
-    "login": "login:login",
-    "challenges": "remote:challenges",
-    "join": "remote:join",
-    "download": "remote:download",
-    "submit": "remote:submit",
-    "submissions": "remote:submissions",
-    "select": "remote:select",
-    "leaderboard": "remote:leaderboard",
-}
+COMMANDS = (
+    score.score,
+    audit.audit,
+    explore.explore,
+    check.check,
+    bins.bins,
+    baseline.baseline,
+    login.login,
+    remote.challenges,
+    remote.join,
+    remote.download,
+    remote.submit,
+    remote.submissions,
+    remote.select,
+    remote.leaderboard,
+)
 
 
 class Commands(TyperGroup):
@@ -51,5 +50,5 @@ def sideband() -> None:
     """Score, check and submit entries to particle-physics challenges."""
 
 
-for name, function in COMMANDS.items():
-    app.command(name)(resolve_name(f"{__name__}.{function}"))
+for command in COMMANDS:
+    app.command()(command)

@@ -1,7 +1,6 @@
 """`sideband audit`."""
 
-import zipfile
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -9,8 +8,8 @@ from rich.console import Console
 from rich.padding import Padding
 from rich.text import Text
 
-from evaluator.cli.report import plain, print_json
-from evaluator.cli.score import AsJson
+from evaluator.cli.options import AsJson
+from evaluator.cli.terminal import plain, print_json
 from evaluator.errors import InputError, counted
 
 if TYPE_CHECKING:
@@ -25,7 +24,7 @@ def audit(
 ) -> None:
     """Look for leaks in events or in a challenge. Exits 1 if there is one, 2 on bad input."""
     from evaluator.audit import audit_folder, audit_table
-    from evaluator.folder import open_folder
+    from evaluator.folder import is_challenge, open_folder
     from evaluator.prepare.events import read_event_file
 
     if not is_challenge(file):
@@ -40,17 +39,6 @@ def audit(
     else:
         print_audit(report)
     raise typer.Exit(1 if report.leaks else 0)
-
-
-def is_challenge(path: Path) -> bool:
-    """Whether this is a folder or a zip of one, rather than a table."""
-    if not path.is_file():
-        return path.is_dir()
-    try:
-        with zipfile.ZipFile(path) as archive:
-            return any(PurePosixPath(name).name == "challenge.toml" for name in archive.namelist())
-    except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        return False
 
 
 def print_audit(report: "Report") -> None:

@@ -14,8 +14,8 @@ from rich.table import Table
 from rich.text import Text
 
 from evaluator.baselines import MODELS, NoMassError, Progress, Run, model_names, run
-from evaluator.cli.report import COLOURS, plain, print_json, print_result
-from evaluator.cli.score import AsJson
+from evaluator.cli.options import AsJson
+from evaluator.cli.terminal import COLOURS, plain, print_json, print_result
 from evaluator.errors import InputError, quote
 
 # The table's columns for the checks: which check, which of its numbers, and in what form.

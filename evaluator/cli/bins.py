@@ -6,8 +6,8 @@ from typing import Annotated
 
 import typer
 
-from evaluator.cli.report import print_json
-from evaluator.cli.score import AsJson
+from evaluator.cli.options import AsJson
+from evaluator.cli.terminal import print_json, with_error
 from evaluator.errors import InputError
 from evaluator.thresholds import format_thresholds
 
@@ -29,7 +29,7 @@ def bins(
     ] = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the thresholds that maximise ABMS, or the best AMS cut."""
+    """Choose the ABMS bins or the AMS cut that score best on held-out events."""
     from evaluator.bins import best_thresholds, labelled
     from evaluator.scoring.holdout import read_holdout
 
@@ -47,8 +47,8 @@ def bins(
         )
         return
     typer.echo(
-        f"{metric.title} {score:.5f} ± {error:#.2g} on these rows. The thresholds were tuned on "
-        "them, so expect a little less.",
+        f"{metric.title} {with_error(score, error)} on these rows. The thresholds were tuned "
+        "on them, so expect a little less.",
         err=True,
     )
     typer.echo(format_thresholds(thresholds))

@@ -5,8 +5,8 @@ from typing import Annotated
 
 import typer
 
-from evaluator.cli.report import EXIT_CODES, print_json, print_result
-from evaluator.cli.score import AsJson, Plots, Thresholds, save_plots
+from evaluator.cli.options import AsJson, Plots, Thresholds, save_plots
+from evaluator.cli.terminal import EXIT_CODES, print_json, print_result
 
 
 def check(

@@ -5,8 +5,7 @@ from typing import Annotated
 
 import typer
 
-from evaluator.cli.audit import is_challenge
-from evaluator.cli.report import plain
+from evaluator.cli.terminal import plain
 from evaluator.errors import InputError, quote
 
 
@@ -22,7 +21,7 @@ def explore(
     """Write a report on a challenge's published data, as one HTML file."""
     from evaluator.analysis.report import to_html
     from evaluator.explore import FILES, explore_files
-    from evaluator.folder import find_data, published_spec, unpacked
+    from evaluator.folder import find_data, is_challenge, published_spec, unpacked
 
     if out.suffix.lower() not in (".html", ".htm"):
         raise InputError(f"--out must name an .html file, unlike {quote(out.name)}.")

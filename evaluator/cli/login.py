@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 from rich.console import Console
 
-from evaluator.cli.report import plain
+from evaluator.cli.terminal import plain
 from evaluator.errors import InputError
 
 if TYPE_CHECKING:

@@ -9,8 +9,8 @@ from rich.console import Console
 from rich.table import Table
 
 from evaluator.cli.login import connect
-from evaluator.cli.report import EXIT_CODES, plain, print_json, print_result
-from evaluator.cli.score import Thresholds
+from evaluator.cli.options import Thresholds
+from evaluator.cli.terminal import EXIT_CODES, plain, print_json, print_result, with_error
 
 Slug = Annotated[str, typer.Argument(help="The challenge, as `sideband challenges` lists it.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print the server's JSON.")]
@@ -66,10 +66,9 @@ def submit(
         result = client.wait(accepted)
     (print_json if as_json else print_result)(result)
     if not as_json:
-        rank = (
-            f", which put your team at rank {result['rank_after']}" if result["rank_after"] else ""
-        )
-        _say(f"This is submission {result['id']}{rank}.")
+        rank = result["rank_after"]
+        effect = f", which put your team at rank {rank}" if rank else ""
+        _say(f"This is submission {result['id']}{effect}.")
     raise typer.Exit(EXIT_CODES[result["status"]])
 
 
@@ -135,7 +134,7 @@ def _board_row(line: Mapping[str, Any]) -> list[object]:
 
 
 def _score(score: float | None, error: float | None) -> str:
-    return "" if score is None else f"{score:.5f} ± {error:.2g}"
+    return "" if score is None else with_error(score, error)
 
 
 def _moment(timestamp: str | None) -> str:

@@ -1,4 +1,4 @@
-"""The names that columns go by, and the spellings of a label."""
+"""The names that columns go by, the spellings of a label, and the marker of a gap."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -18,6 +18,7 @@ ALIASES = {
     "rank": ("RankOrder",),
 }
 LABELS = {"1": 1, "s": 1, "true": 1, "0": 0, "b": 0, "false": 0}
+MISSING = -999.0  # ATLAS's marker for a quantity that an event does not have.
 
 _ROLES = {alias.lower(): role for role, aliases in ALIASES.items() for alias in aliases}
 

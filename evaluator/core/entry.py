@@ -25,7 +25,7 @@ class Entry:
 
 
 def bin_of(predictions: np.ndarray, thresholds: tuple[float, ...]) -> np.ndarray:
-    """A prediction equal to a threshold goes in the upper bin.
+    """Each threshold is the lowest prediction of its bin.
 
     >>> bin_of(np.array([0.1, 0.5, 0.7, 0.9]), (0.5, 0.9)).tolist()
     [0, 1, 1, 2]

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evaluator.analysis.features import MISSING
+from evaluator.core.columns import MISSING
 from evaluator.datasets import tau
 from evaluator.reading import read_table
 

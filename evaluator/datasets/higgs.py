@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
+from evaluator.core.columns import MISSING
 from evaluator.datasets import kinematics as kin
 
 SIGNAL_YIELD = 691.988607712
 BACKGROUND_YIELD = 410999.847322
-MISSING = -999.0
 
 LEPTON_THRESHOLD, TAU_THRESHOLD, JET_THRESHOLD = 26.0, 20.0, 30.0
 CENTRAL_ETA, FORWARD_ETA = 2.5, 4.5

@@ -82,9 +82,8 @@ def best_combinations(study: Study, size: int, count: int) -> list[tuple[tuple[s
         for name in study.names
     }
     # Any two features may work only together; among all triples there would be too many to try.
-    candidates = sorted(study.names, key=lambda name: -study.aucs[name])[
-        : None if size == 2 else 14
-    ]
+    best_first = sorted(study.names, key=lambda name: -study.aucs[name])
+    candidates = best_first if size == 2 else best_first[:14]
     aucs = {
         names: held_out_auc(
             np.ravel_multi_index([cells[n] for n in names], (slices,) * size), labels

@@ -63,8 +63,8 @@ class Abms(Metric):
 
     def description(self) -> str:
         return (
-            "Your thresholds cut the predictions into bins; a prediction equal to a threshold goes "
-            "in the upper bin. Each bin has the significance\n\n"
+            "Your thresholds cut the predictions into bins, and each is the lowest value of the "
+            "bin above it. Each bin has the significance\n\n"
             f"$$\\mathrm{{AMS}} = {FORMULA}$$\n\n"
             "where $s$ and $b$ are the summed weights of its true signal and true background, and "
             f"$b_\\mathrm{{reg}}$ is {self.b_reg:g}. The score, the **approximate binned median "

@@ -9,11 +9,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from evaluator.analysis.features import MISSING, is_numeric, originals, row_hashes
+from evaluator.analysis.features import is_numeric, originals, row_hashes
 from evaluator.analysis.names import listed
+from evaluator.core.columns import MISSING
 from evaluator.core.weights import scale_to_yields
 from evaluator.errors import InputError
-from evaluator.prepare.events import Events, Table, gather, read_events
+from evaluator.prepare.events import Events, Gathered, gather, read_events
 from evaluator.prepare.options import Columns, Options
 from evaluator.prepare.output import new_folder, require_free, write_table, write_text
 from evaluator.prepare.pages import starter_pages
@@ -132,7 +133,7 @@ def _require_readable(folder: Path, features: pd.DataFrame) -> None:
             ) from None
 
 
-def _remarks(table: Table, spec: Spec, options: Options) -> list[str]:
+def _remarks(table: Gathered, spec: Spec, options: Options) -> list[str]:
     remarks = {
         "A value of −999 marks a quantity that the event does not have.": (
             table.features.select_dtypes("number").eq(MISSING).any(axis=None)

@@ -44,7 +44,7 @@ class Events:
 
 
 @dataclass(frozen=True)
-class Table:
+class Gathered:
     """Row for row, what participants may see and what they may not. Control rows come last."""
 
     features: pd.DataFrame
@@ -70,7 +70,7 @@ def read_event_file(file: str | Path) -> pd.DataFrame:
         raise InputError(m if name in m else f"{name}: {m}" for m in error.messages) from None
 
 
-def gather(events: Events, options: Options) -> Table:
+def gather(events: Events, options: Options) -> Gathered:
     samples = events.samples()
     if all(sample.control for sample in samples):
         raise InputError("Give a table of labelled events, or --signal and --background files.")
@@ -87,7 +87,7 @@ def gather(events: Events, options: Options) -> Table:
     search = roles[~roles["control"]]
     background, signal = (search["weight"][search["label"] == label].sum() for label in (0, 1))
     roles = _with_kaggle_split(roles, notes).sort_values("control", kind="stable")
-    return Table(
+    return Gathered(
         features.loc[roles.index].reset_index(drop=True),
         roles.reset_index(drop=True),
         (float(background), float(signal)),

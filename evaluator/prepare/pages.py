@@ -23,7 +23,7 @@ RULES = """\
 
 FILES = {
     "training": "Events to learn from. `label` is 1 for signal and 0 for background, and `weight` "
-    "is the number of real events that a row stands for.",
+    "says how many events of the real experiment the row represents.",
     "test": "Events to predict.",
     "sample_submission": "A valid submission that predicts 0.5 for every event.",
     "check_correlation": "Background events with their `mass`, to check that your predictions do "

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from evaluator.errors import InputError
-from evaluator.prepare.events import Table
+from evaluator.prepare.events import Gathered
 from evaluator.prepare.options import Options
 
 PARTS = ("training", "check_correlation", "check_agreement", "public", "private", "control")
@@ -13,7 +13,7 @@ TEST = (PUBLIC, PRIVATE, CONTROL)
 
 
 def split(
-    table: Table, original: np.ndarray, options: Options, rng: np.random.Generator
+    table: Gathered, original: np.ndarray, options: Options, rng: np.random.Generator
 ) -> np.ndarray:
     """Each row's index in `PARTS`: stratified by class, with an event's copies kept together."""
     is_signal, is_control = table.roles["label"].to_numpy(), table.roles["control"].to_numpy()

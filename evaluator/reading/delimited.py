@@ -20,7 +20,7 @@ from evaluator.errors import EXAMPLES, InputError, counted, quote
 from evaluator.limits import MIB, Limits
 from evaluator.reading.layout import BLANK, Layout, find_layout
 from evaluator.reading.table import Table, Wanted, check_width, choose_columns, named
-from evaluator.reading.values import MISSING
+from evaluator.reading.values import NO_VALUE
 
 FRACTION = re.compile(r"-?(0|[1-9]\d*)[.,]\d+(e[+-]?\d+)?", re.IGNORECASE)
 
@@ -162,7 +162,7 @@ def _parse(body: pa.Buffer, layout: Layout, types: Types, on_ragged: Any = None)
         csv.ConvertOptions(
             column_types={str(k): kind for k, kind in types.items()},
             include_columns=[str(k) for k in types],
-            null_values=MISSING,
+            null_values=NO_VALUE,
             decimal_point="," if commas else ".",
             check_utf8=False,
         ),

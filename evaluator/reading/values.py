@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-MISSING = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None"]
+NO_VALUE = ["", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null", "None"]
 NUMBER = r"(?i)^[+-]?((\d+\.?\d*|\.\d+)(e[+-]?\d{1,4})?|inf|infinity)$"
 THOUSANDS = r"^[+-]?[1-9]\d{0,2},\d{3}$"
 # A number as a spreadsheet displays it: 1,234.5, (0.3), 0.3- or 30%.
@@ -52,7 +52,7 @@ def numbers(column: Column, delimiter: str = "") -> tuple[np.ndarray, np.ndarray
     words = _with_decimal_points(words, delimiter)
     numeric = pc.match_substring_regex(words, NUMBER)
     values = pc.if_else(numeric, words, "nan").cast(pa.float64()).to_numpy()
-    return values, ~pc.or_(numeric, pc.is_in(words, pa.array(MISSING))).to_numpy()
+    return values, ~pc.or_(numeric, pc.is_in(words, pa.array(NO_VALUE))).to_numpy()
 
 
 def whole_numbers(column: Column, dtype: type = np.int64) -> tuple[np.ndarray, np.ndarray]:

@@ -14,8 +14,9 @@ from evaluator.scoring.describe import describe
 from evaluator.scoring.diagnostics import fingerprint, open_plots, sealed_plots
 from evaluator.scoring.fairness import active_checks, check_samples, scored_splits, unfair_limits
 from evaluator.scoring.solution import Solution
-from evaluator.scoring.submission import Thresholds, read_entry
+from evaluator.scoring.submission import read_entry
 from evaluator.spec import Spec
+from evaluator.thresholds import Thresholds
 
 
 class Challenge:

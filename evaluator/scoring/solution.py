@@ -5,11 +5,10 @@ from difflib import get_close_matches
 import numpy as np
 import pyarrow as pa
 
-from evaluator.analysis.features import MISSING as MISSING_MARKER
-from evaluator.core.columns import label_code, role_of
-from evaluator.errors import ChallengeError, Faults, InputError, counted, quote
+from evaluator.core.columns import MISSING, label_code, role_of
+from evaluator.errors import ChallengeError, Faults, InputError, counted, faults_in, quote
 from evaluator.reading import Source, Table, open_table
-from evaluator.reading.values import MISSING, categories, codes, numbers
+from evaluator.reading.values import NO_VALUE, categories, codes, numbers
 from evaluator.scoring.ids import Ids
 
 USAGES = ("public", "private", "control", "ignored")
@@ -28,10 +27,8 @@ class Solution:
     """Arrays in file order. `mass` is NaN where there is none; `source_codes` may be None."""
 
     def __init__(self, source: Source) -> None:
-        try:
+        with faults_in("Solution", ChallengeError):
             self._read(open_table(source, COLUMNS))
-        except InputError as error:
-            raise ChallengeError(f"Solution: {message}" for message in error.messages) from None
 
     def _read(self, table: Table) -> None:
         _check_header(table)
@@ -55,6 +52,10 @@ class Solution:
     def ids(self) -> np.ndarray:
         return self.index.values
 
+    @property
+    def is_scored(self) -> np.ndarray:
+        return self.used_as("public") | self.used_as("private")
+
     def used_as(self, usage: str) -> np.ndarray:
         return self._usage == USAGES.index(usage)
 
@@ -72,7 +73,7 @@ def refuse_rows(table: Table, role: str, faulty: np.ndarray, what: str, fix: str
 def read_labels(table: Table, may_be_empty: np.ndarray | bool = False) -> np.ndarray:
     labels = codes(table["label"], label_code)
     if np.any(may_be_empty):
-        labels[may_be_empty & (codes(table["label"], MISSING.__contains__) == 1)] = 0
+        labels[may_be_empty & (codes(table["label"], NO_VALUE.__contains__) == 1)] = 0
     fix = "Write 1 or s for signal, and 0 or b for background."
     refuse_rows(table, "label", labels < 0, "an unknown class label", fix)
     return labels == 1
@@ -96,7 +97,7 @@ def read_mass(table: Table) -> np.ndarray:
     mass, bad = numbers(column, table.delimiter)
     fix = "Write a plain number, or nothing if the row has no mass."
     refuse_rows(table, "mass", bad | (np.abs(mass) > LARGEST), "an unreadable mass", fix)
-    return np.where(mass == MISSING_MARKER, np.nan, mass)
+    return np.where(mass == MISSING, np.nan, mass)
 
 
 def _check_header(table: Table) -> None:

@@ -3,8 +3,6 @@
 Nothing here sees a label, a weight or a split, so no message can give one away.
 """
 
-from collections.abc import Iterable
-
 import numpy as np
 import pyarrow as pa
 
@@ -18,9 +16,7 @@ from evaluator.reading.layout import NUMERIC
 from evaluator.reading.values import numbers, whole_numbers
 from evaluator.scoring.ids import Ids
 from evaluator.scoring.solution import read_labels, refuse_rows
-from evaluator.thresholds import as_thresholds
-
-Thresholds = str | float | Iterable[float] | None
+from evaluator.thresholds import Thresholds, as_thresholds
 
 PLAIN, RANKED = {"id", "prediction"}, {"id", "rank", "label"}
 

@@ -8,8 +8,7 @@ import pytest
 import evaluator
 from evaluator import ChallengeError
 from evaluator.folder import Folder, open_folder
-from tests.evaluator.reading.test_file_forms import zipped
-from tests.evaluator.worlds import csv, unchecked, write_folder
+from tests.evaluator.worlds import csv, unchecked, write_folder, zipped
 
 CHALLENGE, SOLUTION, ENTRY = unchecked()
 FILES = {"challenge.toml": CHALLENGE.spec.to_toml(), "solution.csv": csv(SOLUTION)}

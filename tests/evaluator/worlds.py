@@ -1,5 +1,8 @@
 """Small generated challenges, and the slow, obvious forms of every definition."""
 
+import io
+import zipfile
+
 import numpy as np
 import pandas as pd
 
@@ -154,3 +157,11 @@ def slow_sculpting(rows, thresholds):
             gap -= mass[~inside].searchsorted(at, "right") / (total - n)
             excesses.append(gap.max() - gap.min() - 2.3 / np.sqrt(n * (total - n) / total))
     return max(excesses)
+
+
+def zipped(files, method=zipfile.ZIP_DEFLATED):
+    out = io.BytesIO()
+    with zipfile.ZipFile(out, "w", method) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return out.getvalue()

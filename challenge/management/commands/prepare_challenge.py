@@ -5,7 +5,7 @@ from typing import Any
 
 from django.core.management.base import BaseCommand, CommandError
 
-from evaluator.cli.report import plain
+from evaluator.cli.terminal import plain
 from evaluator.errors import InputError
 from evaluator.metrics import METRICS
 from evaluator.prepare import Columns, Events, Options, prepare, read_events

@@ -14,8 +14,7 @@ import pytest
 
 from evaluator.limits import MIB, upload_limit
 from evaluator.scoring import Challenge
-from tests.evaluator.reading.test_file_forms import zipped
-from tests.evaluator.worlds import csv, honest, make_solution, make_spec, ranked, unchecked
+from tests.evaluator.worlds import csv, honest, make_solution, make_spec, ranked, unchecked, zipped
 
 CHALLENGE, SOLUTION, ENTRY = unchecked()
 CLEAN = csv(ENTRY)

@@ -3,7 +3,6 @@
 import gzip
 import io
 import multiprocessing
-import zipfile
 
 import numpy as np
 import pandas as pd
@@ -12,15 +11,7 @@ import pytest
 from evaluator import InputError
 from evaluator.reading import read_table
 from evaluator.scoring import Challenge
-from tests.evaluator.worlds import csv, honest, make_solution, make_spec, ranked, unchecked
-
-
-def zipped(files, method=zipfile.ZIP_DEFLATED):
-    out = io.BytesIO()
-    with zipfile.ZipFile(out, "w", method) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return out.getvalue()
+from tests.evaluator.worlds import csv, honest, make_solution, make_spec, ranked, unchecked, zipped
 
 
 def savetxt(frame, delimiter=","):

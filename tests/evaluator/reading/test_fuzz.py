@@ -16,8 +16,8 @@ from evaluator import ChallengeError, InputError
 from evaluator.reading import read_table
 from evaluator.scoring import Challenge
 from evaluator.spec import Spec
-from tests.evaluator.reading.test_file_forms import FORMS, zipped
-from tests.evaluator.worlds import csv, ranked, unchecked
+from tests.evaluator.reading.test_file_forms import FORMS
+from tests.evaluator.worlds import csv, ranked, unchecked, zipped
 
 fuzz = settings(
     max_examples=int(os.environ.get("FUZZ_EXAMPLES", "200")),

@@ -21,6 +21,15 @@ def plain(text: object, style: str = "") -> Text:
     return Text(shown, style=style)
 
 
+def with_error(score: float, error: float | None) -> str:
+    """A score as the site shows it.
+
+    >>> with_error(1.348431, 0.06)
+    '1.34843 ± 0.060'
+    """
+    return f"{score:.5f}" if error is None else f"{score:.5f} ± {error:#.2g}"
+
+
 def print_json(value: object) -> None:
     typer.echo(json.dumps(value, indent=2, allow_nan=False))
 
@@ -38,9 +47,8 @@ def print_result(result: Mapping[str, Any]) -> None:
     console.print(plain(status.capitalize(), f"bold {COLOURS.get(status, 'yellow')}"))
     for split in ("public", "private"):
         if (score := result.get(split)) is not None:
-            error = result.get(f"{split}_error")
-            spread = "" if error is None else f" ± {error:#.2g}"
-            console.print(plain(f"  {split.capitalize():<8}{score:.5f}{spread}"))
+            shown = with_error(score, result.get(f"{split}_error"))
+            console.print(plain(f"  {split.capitalize():<8}{shown}"))
     print_checks(result.get("checks") or {})
     for message in result.get("errors") or ():
         console.print(Text("✗ ", "red") + plain(message))

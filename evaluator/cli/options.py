@@ -1,0 +1,22 @@
+"""The options that several commands take."""
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from evaluator.plots import write_plots
+
+Thresholds = Annotated[
+    str, typer.Option(help="The AMS cut or the ABMS bin edges, such as 0.5,0.75,0.9.")
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print JSON, at full precision.")]
+Plots = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="Write the plots here, as SVG with their data.")
+]
+
+
+def save_plots(diagnostics: dict[str, Any], directory: Path | None) -> None:
+    if directory and (plots := diagnostics["open"] | diagnostics["sealed"]):
+        write_plots(plots, directory)
+        typer.echo(f"Wrote {', '.join(f'{name}.svg' for name in plots)} and plots.json.", err=True)
