@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django.core.cache import caches
-from django.db.models import Count, F, Sum
+from django.db.models import Count, F
 
 from challenge.models import PENDING, Challenge, Evaluation, Scoring, Split, Status, Submission
 from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
@@ -69,10 +69,8 @@ def progress_of(scoring: Scoring) -> Progress:
 
 def preview(challenge: Challenge, scoring: Scoring) -> Preview:
     """The boards under the live scoring and under another. It holds private scores."""
-    # Picks and new verdicts change the outcome without changing the live boards' version.
-    picks = challenge.submissions.filter(is_selected=True).aggregate(Count("pk"), Sum("pk"))
-    state = [*picks.values(), challenge.final_selections, progress_of(scoring).judged]
-    key = f"preview:{challenge.board_version}:{scoring.pk}:{'-'.join(map(str, state))}"
+    # The other scoring's verdicts arrive without changing the live boards' version.
+    key = f"preview:{challenge.board_version}:{scoring.pk}:{progress_of(scoring).judged}"
     found: Any = caches["boards"].get_or_set(key, lambda: _compare(challenge, scoring))
     return found
 

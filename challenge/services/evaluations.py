@@ -3,7 +3,7 @@
 import logging
 import time
 from functools import lru_cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from challenge import storage
 from challenge.models import PENDING, Challenge, Evaluation, Scoring, Status, Submission
@@ -18,6 +18,11 @@ if TYPE_CHECKING:
     from evaluator.scoring import Challenge as Judge
 
 logger = logging.getLogger(__name__)
+
+SEND_AGAIN = (
+    "This file was invalid when it was sent, and so used no slot. The scoring has changed since, "
+    "and can read it: send it again to have it scored."
+)
 
 
 def evaluate(evaluation_id: int) -> None:
@@ -54,7 +59,9 @@ def _judge(evaluation: Evaluation) -> None:
         if not _store(evaluation, result):
             logger.warning("Dropped a result for %s: its lease had run out", evaluation)
             return
-        if result.status == Status.SCORED and evaluation.scoring_id == challenge.live_scoring_id:
+        if _void_free_verdicts(submission):
+            refresh_standings(challenge, challenge.teams.get(submissions=submission))
+        elif result.status == Status.SCORED and evaluation.scoring_id == challenge.live_scoring_id:
             _place(submission, challenge)
     logger.info("Judged %s: %s", evaluation, result.status)
     if evaluation.origin == Evaluation.Origin.RESCORING:
@@ -62,12 +69,20 @@ def _judge(evaluation: Evaluation) -> None:
 
 
 def _store(evaluation: Evaluation, result: Result) -> bool:
-    return leases.finish(
-        evaluation,
-        **result.to_dict(),
-        diagnostics=result.diagnostics,
-        fingerprint=result.fingerprint,
-    )
+    return leases.finish(evaluation, **_columns(result))
+
+
+def _columns(result: Result) -> dict[str, Any]:
+    return result.to_dict() | {"diagnostics": result.diagnostics, "fingerprint": result.fingerprint}
+
+
+def _void_free_verdicts(submission: Submission) -> bool:
+    """Invalid files use no slot, so no other scoring may score one, whichever judges it first."""
+    invalid = submission.evaluations.filter(origin=Evaluation.Origin.UPLOAD, status=Status.INVALID)
+    if submission.team_id is None or not invalid.exists():
+        return False
+    verdicts = submission.evaluations.filter(status__in=[Status.SCORED, Status.REJECTED])
+    return bool(verdicts.update(**_columns(Result("invalid", errors=[SEND_AGAIN]))))
 
 
 def _place(submission: Submission, challenge: Challenge) -> None:

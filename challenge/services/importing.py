@@ -6,27 +6,27 @@ from pathlib import Path
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 
-from challenge import storage
 from challenge.errors import ConflictError
 from challenge.models import Challenge, DataFile, Job, Page, Scoring
+from challenge.services.drafting import Store, draft_scoring, storing
 from challenge.services.jobs import request_job
 from challenge.services.log import record_act
 from evaluator.folder import Folder, open_folder
-from evaluator.spec import Spec
 
 
 def import_challenge(source: Path, by: User | None) -> Challenge:
     """Create an audited draft from a folder or its zip. Raises InputError if it is broken."""
-    from evaluator.audit import audit_folder  # Imports scikit-learn, which pages do not need.
+    # These import scikit-learn and pyarrow, which pages do not need.
+    from evaluator.audit import audit_folder
+    from evaluator.scoring import Challenge as Judge
 
-    with open_folder(source) as folder:
+    with open_folder(source) as folder, storing() as store:
         spec = folder.spec
-        exists = ConflictError(f"A challenge with the slug {spec.slug} exists. Choose another.")
-        if Challenge.objects.filter(slug=spec.slug).exists():
-            raise exists
-        scoring = draft_scoring(spec, folder.solution)
+        _require_free(spec.slug)
+        judge = Judge(spec, folder.solution)
         audit = audit_folder(folder).to_dict()
-        files = [_store_data_file(path, folder) for path in folder.data_files]
+        scoring = draft_scoring(judge, store("solutions", folder.solution), folder.solution.name)
+        files = [_store_data_file(path, folder, store) for path in folder.data_files]
         try:
             with transaction.atomic():
                 challenge = Challenge.objects.create(
@@ -41,29 +41,26 @@ def import_challenge(source: Path, by: User | None) -> Challenge:
                     challenge.organisers.add(by)
                 record_act(challenge, by, "Imported the challenge")
         except IntegrityError:
-            raise exists from None
+            _require_free(spec.slug)  # Another import may have taken it meanwhile.
+            raise
     return challenge
 
 
-def draft_scoring(spec: Spec, solution: Path) -> Scoring:
-    """An unsaved scoring with its solution stored. Raises InputError if it could not judge."""
-    from evaluator.scoring import Challenge as Judge  # Imports pyarrow, which pages do not need.
-
-    description = Judge(spec, solution).describe()
-    with solution.open("rb") as file:
-        stored = storage.store("solutions", file)
-    return Scoring(
-        spec=spec.to_dict(), solution=stored, solution_name=solution.name, description=description
-    )
+def _require_free(slug: str) -> None:
+    if taken := Challenge.objects.filter(slug=slug).first():
+        remedy = "Choose another."
+        if taken.is_draft:
+            remedy = "It is a draft: open or delete it in the admin panel, or choose another slug."
+        raise ConflictError(f"A challenge with the slug {slug} exists. {remedy}")
 
 
-def _store_data_file(path: Path, folder: Folder) -> DataFile:
+def _store_data_file(path: Path, folder: Folder, store: Store) -> DataFile:
     with path.open("rb") as file:
         return DataFile(
             name=path.relative_to(folder.path / "data").as_posix(),
             size=path.stat().st_size,
             sha256=hashlib.file_digest(file, "sha256").hexdigest(),
-            file=storage.store("data", file),
+            file=store("data", path),
         )
 
 

@@ -3,7 +3,9 @@
 While a scoring is proposed, every submission has an evaluation by it.
 """
 
+from copy import copy
 from pathlib import Path
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import connection
@@ -11,17 +13,18 @@ from django.db.models import Exists, F, Max, OuterRef, Subquery, Value
 from django.utils import timezone
 
 from challenge import storage
-from challenge.errors import ConflictError, RefusalError
+from challenge.errors import ConflictError
 from challenge.models import Challenge, Evaluation, Scoring, Status
+from challenge.selectors.folders import temporary_folder
 from challenge.selectors.rescoring import changes_between, progress_of
 from challenge.services import leases
+from challenge.services.drafting import Store, draft_scoring, storing
 from challenge.services.lifecycle import require_not_final
 from challenge.services.locking import locked
 from challenge.services.log import record_act
 from challenge.services.standings import refresh_standings
 from challenge.text import printable
-from evaluator.errors import ChallengeError, quote
-from evaluator.folder import TABLE_SUFFIXES
+from evaluator.errors import ChallengeError, InputError, quote
 from evaluator.spec import Spec
 
 
@@ -40,22 +43,19 @@ def propose(
     challenge = Challenge.objects.select_related("live_scoring").get(pk=challenge.pk)
     _require_room(challenge)
     base = challenge.scoring
-    scoring = _draft(base, spec or Spec.from_dict(base.spec), solution)
-    try:
+    with storing() as store:
+        scoring = _draft(base, spec or Spec.from_dict(base.spec), solution, store)
         with locked(challenge.pk) as challenge:
             _require_room(challenge)
             if challenge.live_scoring_id != base.pk:
                 raise ConflictError("The scoring has just been switched. Look at it and try again.")
+            scoring.challenge = challenge
             scoring.number = challenge.scorings.aggregate(last=Max("number"))["last"] + 1
             scoring.reason = printable(reason)
             scoring.save()
             _start(challenge, scoring)
             changes = "; ".join(changes_between(base, scoring)) or "no change"
             record_act(challenge, by, f"Proposed scoring {scoring.number} ({changes})", reason)
-    except RefusalError:
-        if solution:
-            storage.discard(str(scoring.solution))
-        raise
     return scoring
 
 
@@ -82,24 +82,27 @@ def retry_errors(challenge: Challenge, by: User | None) -> None:
 def switch(challenge: Challenge, by: User | None, previewed: Scoring | None = None) -> None:
     """Make the proposed scoring live: every result and both boards, in one transaction.
 
-    If `previewed` is given, no other proposal is switched to.
+    If `previewed` is given, no other proposal is switched to. Another solution is audited first,
+    since a leak can hide behind wrong labels.
     """
+    challenge = Challenge.objects.get(pk=challenge.pk)
+    previewed = _ready_proposal(challenge, previewed)
+    is_corrected = previewed.solution != challenge.scoring.solution
+    audit = _audit(challenge, previewed) if is_corrected else None
     with locked(challenge.pk) as challenge:
-        require_not_final(challenge)
-        old, new = challenge.scoring, _proposal(challenge)
-        if previewed not in (None, new):
-            raise ConflictError("Another scoring has been proposed meanwhile. Preview that first.")
-        if lacking := progress_of(new).blocking:
-            raise ConflictError(
-                f"Submissions that have a verdict now and none under scoring {new.number}: "
-                f"{lacking}. Wait for those in the queue, and retry or hide those that failed."
-            )
+        old, new = challenge.scoring, _ready_proposal(challenge, previewed)
         judged = new.evaluations.filter(submission=OuterRef("pk"))
         challenge.submissions.update(live_evaluation=Subquery(judged.values("pk")))
         challenge.live_scoring, challenge.proposed_scoring = new, None
         challenge.save(update_fields=["live_scoring", "proposed_scoring"])
         refresh_standings(challenge)
-        record_act(challenge, by, f"Switched from scoring {old.number} to {new.number}")
+        summary = f"Switched from scoring {old.number} to {new.number}"
+        if audit:
+            challenge.audit = audit
+            challenge.save(update_fields=["audit"])
+            if audit["leaks"]:
+                summary += ". The audit of its solution found a leak"
+        record_act(challenge, by, summary)
 
 
 def discard(challenge: Challenge, by: User | None) -> None:
@@ -128,26 +131,40 @@ def _proposal(challenge: Challenge) -> Scoring:
     return challenge.proposed_scoring
 
 
-def _draft(base: Scoring, spec: Spec, solution: Path | None) -> Scoring:
+def _ready_proposal(challenge: Challenge, previewed: Scoring | None) -> Scoring:
+    require_not_final(challenge)
+    proposal = _proposal(challenge)
+    if previewed not in (None, proposal):
+        raise ConflictError("Another scoring has been proposed meanwhile. Preview that first.")
+    if lacking := progress_of(proposal).blocking:
+        raise ConflictError(
+            f"Submissions that have a verdict now and none under scoring {proposal.number}: "
+            f"{lacking}. Wait for those in the queue, and retry or hide those that failed."
+        )
+    return proposal
+
+
+def _audit(challenge: Challenge, scoring: Scoring) -> dict[str, Any]:
+    from evaluator.audit import audit_folder  # Imports scikit-learn, which pages do not need.
+
+    switched = copy(challenge)
+    switched.live_scoring = scoring
+    try:
+        with temporary_folder(switched) as folder:
+            return audit_folder(folder).to_dict()
+    except InputError as error:
+        raise ConflictError(" ".join(error.messages)) from error
+
+
+def _draft(base: Scoring, spec: Spec, solution: Path | None, store: Store) -> Scoring:
     from evaluator.scoring import Challenge as Judge  # Imports pyarrow, which pages do not need.
 
     current = storage.read(str(base.solution))
-    judge = Judge(spec, solution or current)
-    scoring = Scoring(
-        challenge_id=base.challenge_id,
-        spec=spec.to_dict(),
-        solution=str(base.solution),
-        solution_name=base.solution_name,
-        description=judge.describe(),
-    )
-    if solution:
-        old = Judge(Spec.from_dict(base.spec), current)
-        _require_same_events(set(old.solution.ids.tolist()), set(judge.solution.ids.tolist()))
-        suffix = next((s for s in TABLE_SUFFIXES if solution.name.lower().endswith(s)), ".csv")
-        scoring.solution_name = f"solution{suffix}"
-        with solution.open("rb") as file:
-            scoring.solution = storage.store("solutions", file)
-    return scoring
+    if solution is None:
+        return draft_scoring(Judge(spec, current), str(base.solution), base.solution_name)
+    old, new = Judge(Spec.from_dict(base.spec), current), Judge(spec, solution)
+    _require_same_events(set(old.solution.ids.tolist()), set(new.solution.ids.tolist()))
+    return draft_scoring(new, store("solutions", solution), solution.name)
 
 
 def _require_same_events(old: set[int | str], new: set[int | str]) -> None:

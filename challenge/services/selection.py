@@ -8,6 +8,7 @@ from challenge.errors import NotAllowedError, RefusalError
 from challenge.models import Challenge
 from challenge.selectors.history import eligible_entries
 from challenge.services.locking import locked
+from challenge.services.standings import mark_boards_changed
 from challenge.services.teams import require_team
 
 
@@ -26,3 +27,4 @@ def choose_final_entries(challenge: Challenge, user: User, submission_ids: Colle
             raise RefusalError(f"Submission {min(unfit)} is not one of your team's valid entries.")
         team.submissions.update(is_selected=False)
         team.submissions.filter(pk__in=picks).update(is_selected=True)
+        mark_boards_changed(challenge)  # Organisers preview the private board.

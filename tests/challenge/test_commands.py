@@ -1,5 +1,6 @@
 import io
 import json
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,6 +11,8 @@ from challenge.models import Challenge, Report, Submission
 from challenge.selectors.access import organises
 from challenge.selectors.folders import spec_of
 from challenge.selectors.tokens import user_with_token
+from challenge.services import importing
+from challenge.services.drafting import draft_scoring
 from evaluator import baselines
 from evaluator.datasets.demo import write_demo
 from tests.factories import SOLUTION, enter, predictions, write_folder
@@ -70,6 +73,27 @@ def test_a_broken_folder_changes_nothing(tmp_path):
     with pytest.raises(CommandError, match="dayly_limit"):
         manage("import_challenge", folder)
     assert not Challenge.objects.exists()
+
+
+def test_an_import_that_is_refused_leaves_no_file(challenge, settings, tmp_path, monkeypatch):
+    def stored():
+        return {path for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()}
+
+    before, folder = stored(), write_folder(tmp_path / "other", "other")
+    (folder / "data" / "test.csv").write_text("id,x\n1,0.5\n")
+    with pytest.raises(CommandError, match="does not match the solution"):
+        manage("import_challenge", folder)
+    assert stored() == before
+
+    def lose_the_slug(*arguments):
+        Challenge.objects.update(slug="other")
+        return draft_scoring(*arguments)
+
+    (folder / "data" / "test.csv").unlink()
+    monkeypatch.setattr(importing, "draft_scoring", lose_the_slug)
+    with pytest.raises(CommandError, match="slug other exists"):
+        manage("import_challenge", folder)
+    assert stored() == before
 
 
 @pytest.mark.parametrize("name", ["out", "out.zip"])

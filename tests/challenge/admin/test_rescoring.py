@@ -1,3 +1,4 @@
+import pandas as pd
 import pytest
 from django.utils import timezone
 
@@ -5,11 +6,12 @@ from challenge.errors import ConflictError
 from challenge.models import Evaluation, Split, Status, Submission
 from challenge.selectors.quota import daily_quota
 from challenge.selectors.rescoring import Progress, preview, progress_of
-from challenge.services import evaluations, moderation, rescoring
+from challenge.services import evaluations, importing, lifecycle, moderation, rescoring
+from challenge.services.selection import choose_final_entries
 from evaluator.errors import ChallengeError
 from evaluator.spec import Spec
 from tests.challenge.admin.helpers import board, fail, flipped_solution, log
-from tests.factories import SOLUTION, enter, predictions, unblind, upload, work_off
+from tests.factories import SOLUTION, enter, predictions, unblind, upload, work_off, write_folder
 
 
 @pytest.fixture
@@ -155,3 +157,55 @@ def test_a_solution_that_cannot_judge_changes_nothing(
     with pytest.raises(ChallengeError, match=message):
         rescoring.propose(challenge, organiser, solution=tmp_path / "new.csv")
     assert challenge.scorings.count() == 1
+
+
+@pytest.mark.parametrize("order", [("upload", "rescoring"), ("rescoring", "upload")])
+def test_a_file_that_used_no_slot_gets_no_rank_from_a_new_scoring(
+    challenge, organiser, captain, order
+):
+    fine_bins = ",".join(str(edge / 25) for edge in range(1, 25))
+    metric = challenge.scoring.spec["metric"] | {"max_bins": 25}
+    rescoring.propose(
+        challenge, organiser, spec=Spec.from_dict(challenge.scoring.spec | {"metric": metric})
+    )
+    free = upload(challenge, captain, predictions(), thresholds=fine_bins)
+    rescoring.switch(challenge, organiser)
+    for origin in order:
+        evaluations.evaluate(free.evaluations.get(origin=origin).pk)
+
+    verdict = Submission.objects.get().evaluation
+    assert (verdict.status, verdict.public, board(challenge)) == ("invalid", None, [])
+    assert "send it again" in verdict.errors[0]
+
+    again = enter(challenge, captain, predictions(), thresholds=fine_bins)
+    assert again != free
+    assert again.evaluation.public is not None
+    assert daily_quota(challenge, again.team, again.submitted_at).used == 1
+
+
+def test_the_preview_follows_a_change_of_picks(challenge, organiser, captain):
+    own = [enter(challenge, captain, predictions(skill)) for skill in (1, 2, 3, 4)]
+    proposal = rescoring.propose(challenge, organiser)
+    work_off()
+    for picks in ([own[0], own[3]], [own[1], own[2]]):
+        choose_final_entries(challenge, captain, [pick.pk for pick in picks])
+        challenge.refresh_from_db()
+        (move,) = preview(challenge, proposal).boards[Split.PRIVATE]
+        assert move.new_score == picks[1].evaluation.private
+
+
+def test_a_leak_that_wrong_labels_hid_is_found_at_the_switch(organiser, tmp_path):
+    scrambled = SOLUTION.assign(label=SOLUTION.label.to_numpy()[::-1])
+    folder = write_folder(tmp_path / "tau", table=scrambled)
+    test = pd.DataFrame({"id": SOLUTION.id, "isolation": SOLUTION.label})
+    test.to_csv(folder / "data" / "test.csv", index=False)
+    draft = importing.import_challenge(folder, organiser)
+    assert draft.audit["leaks"] == []
+
+    SOLUTION.to_csv(corrected := tmp_path / "corrected.csv", index=False)
+    rescoring.propose(draft, organiser, solution=corrected)
+    rescoring.switch(draft, organiser)
+
+    assert log(draft)[-1].endswith("The audit of its solution found a leak")
+    with pytest.raises(ConflictError, match="found a leak"):
+        lifecycle.publish(draft, organiser)
