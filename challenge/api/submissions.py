@@ -28,7 +28,7 @@ class Scores(Schema):
 
 
 _FACTS: dict[str, Any] = {field.name: field.type for field in fields(Result)}
-del _FACTS["scores"]
+del _FACTS["splits"], _FACTS["scores"]
 ResultOut: Any = create_model("Result", __base__=Scores, **_FACTS)
 
 

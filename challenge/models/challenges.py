@@ -81,9 +81,10 @@ class Challenge(models.Model):
             return self.Phase.PROVISIONAL
         if self.opens and moment < self.opens:
             return self.Phase.UPCOMING
-        if self.closes and moment - self.closes > timedelta(seconds=self.grace_seconds):
-            return self.Phase.CLOSED
-        return self.Phase.OPEN
+        return self.Phase.OPEN if self.is_on_time(moment) else self.Phase.CLOSED
+
+    def is_on_time(self, moment: datetime) -> bool:
+        return not self.closes or moment - self.closes <= timedelta(seconds=self.grace_seconds)
 
 
 class Scoring(models.Model):

@@ -49,9 +49,13 @@ def counting_results(viewer: Viewer, team: Team) -> list[Result]:
     """The entries that count as things stand: the team's picks, then its best public ones."""
     allowed, picks = viewer.challenge.final_selections, picks_of(team)
     ranked = ranked_evaluations(viewer.challenge.scoring).filter(submission__team=team)
-    best = [
-        entry.submission_id for entry in final_entries(entries_by_team(ranked)[team.pk], allowed)
-    ]
-    ids = [*sorted(picks), *(pk for pk in best if pk not in picks)][:allowed]
+    entries = entries_by_team(ranked)[team.pk]
+    best = final_entries(entries, allowed)
+    pending = sorted(picks - {entry.submission_id for entry in entries})
+    ids = [
+        *(entry.submission_id for entry in best if entry.is_selected),
+        *pending,
+        *(entry.submission_id for entry in best if not entry.is_selected),
+    ][:allowed]
     found = own_submissions(viewer).in_bulk(ids)
     return [result_of(found[pk], viewer) for pk in ids if pk in found]

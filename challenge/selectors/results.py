@@ -54,6 +54,8 @@ class Result:
     checks: dict[str, dict[str, Any]]
     errors: list[str]
     notes: list[str]
+    splits: tuple[str, ...]
+    """Those that are open to the viewer, whether or not this file has a score on them."""
     scores: dict[str, float]
     """Those of public, public_error, private and private_error that the viewer may know."""
 
@@ -62,8 +64,9 @@ class Result:
         return self.status in PENDING
 
     def to_dict(self) -> dict[str, Any]:
-        fields = {"public": None, "public_error": None, **vars(self), **self.scores}
-        del fields["scores"]
+        blanks = {key: None for split in self.splits for key in (split, f"{split}_error")}
+        fields = {**blanks, **vars(self), **self.scores}
+        del fields["splits"], fields["scores"]
         return fields
 
 
@@ -99,9 +102,10 @@ def own_submissions(viewer: Viewer) -> QuerySet[Submission]:
 def result_of(submission: Submission, viewer: Viewer) -> Result:
     evaluation = submission.evaluation
     precision = precision_for(viewer)
+    splits = ("public", "private") if sees_private(viewer) else ("public",)
     scores = {}
     if evaluation.status == Status.SCORED or viewer.is_organiser:
-        for split in ("public", "private") if sees_private(viewer) else ("public",):
+        for split in splits:
             if (score := getattr(evaluation, split)) is not None:
                 scores[split] = precision.score(score)
                 scores[f"{split}_error"] = precision.error(getattr(evaluation, f"{split}_error"))
@@ -125,6 +129,7 @@ def result_of(submission: Submission, viewer: Viewer) -> Result:
         checks={name: precision.check(check) for name, check in evaluation.checks.items()},
         errors=evaluation.errors,
         notes=evaluation.notes,
+        splits=splits,
         scores=scores,
     )
 

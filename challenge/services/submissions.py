@@ -45,7 +45,7 @@ def submit(
     """Store the file, commit its row, and only then tell a worker.
 
     `received_at` decides the deadline, the day's quota and ties. `on_accept` runs in the
-    transaction that creates the row.
+    transaction that creates the row. What `Viewer.operator` sends is a baseline.
     """
     submission = _describe(sender, upload, received_at, thresholds, description)
     # A first look, so that a refused file is never stored. Only the look under the lock counts.
@@ -138,6 +138,8 @@ def kind_at(challenge: Challenge, moment: datetime) -> Submission.Kind:
     match challenge.phase_at(moment):
         case Challenge.Phase.OPEN:
             return Submission.Kind.ENTRY
+        case Challenge.Phase.PROVISIONAL if challenge.is_on_time(moment):
+            return Submission.Kind.ENTRY  # The unblinding came while its file was being stored.
         case Challenge.Phase.PROVISIONAL | Challenge.Phase.FINAL:
             return Submission.Kind.LATE
         case Challenge.Phase.CLOSED:

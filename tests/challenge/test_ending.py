@@ -1,3 +1,5 @@
+from datetime import timedelta
+
 import pytest
 from django.http import Http404
 
@@ -5,8 +7,9 @@ from challenge.errors import ConflictError
 from challenge.models import Evaluation, Job, Split
 from challenge.selectors.access import viewer_of
 from challenge.selectors.boards import Board
+from challenge.selectors.history import counting_results
 from challenge.selectors.results import plots_of, result_of
-from challenge.services import lifecycle, moderation
+from challenge.services import configuring, lifecycle, moderation
 from challenge.services.selection import choose_final_entries
 from tests.factories import close, enter, make_participant, predictions, unblind, upload, work_off
 
@@ -117,3 +120,30 @@ def test_a_rejected_file_never_shows_its_team_a_score(challenge, organiser, capt
     assert result_of(entry, participant).scores == {}
     assert plots_of(entry, participant) == entry.evaluation.diagnostics["open"]
     assert result_of(entry, viewer_of(organiser, "tau")).scores["public"] > 0
+
+
+def test_a_team_is_shown_the_pick_that_counts_once_fewer_are_allowed(challenge, captain):
+    own = [enter(challenge, captain, predictions(skill)) for skill in (1, 2)]
+    choose_final_entries(challenge, captain, [entry.pk for entry in own])
+    configuring.change_settings(challenge, None, final_selections=1)
+    viewer = viewer_of(captain, "tau")
+    assert [result.id for result in counting_results(viewer, viewer.team)] == [own[1].pk]
+    unblind(challenge)
+    assert final_board(captain)[0]["score"] == own[1].evaluation.private
+
+
+def test_an_upload_that_was_on_time_is_an_entry_although_the_unblinding_overtook_it(
+    challenge, captain
+):
+    unblind(challenge)
+    on_time = enter(challenge, captain, predictions(1), at=challenge.closes)
+    enter(challenge, captain, predictions(2), at=challenge.closes + timedelta(microseconds=1))
+    assert [line["score"] for line in final_board(captain)] == [on_time.evaluation.private]
+
+
+def test_a_result_without_scores_has_the_private_keys_from_unblinding_on(challenge, captain):
+    entry = enter(challenge, captain, predictions(cheat="mass"))
+    keys = {"private": None, "private_error": None}
+    assert keys.keys().isdisjoint(result_of(entry, viewer_of(captain, "tau")).to_dict())
+    unblind(challenge)
+    assert keys.items() <= result_of(entry, viewer_of(captain, "tau")).to_dict().items()
