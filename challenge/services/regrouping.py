@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from challenge.errors import ConflictError, NotAllowedError, RefusalError
-from challenge.models import Challenge, Invitation, Membership, Team
+from challenge.models import Challenge, Invitation, Membership, Team, WriteUp
 from challenge.selectors.quota import slots_offered, slots_used
 from challenge.selectors.teams import captain_of
 from challenge.services.locking import locked
@@ -142,5 +142,8 @@ def _merge(challenge: Challenge, source: Team, target: Team) -> None:
     source.memberships.update(team=target, in_team_since=timezone.now())
     if source.submissions.update(team=target):
         target.submissions.update(is_selected=False)
+    # Teams have write-ups only if the challenge closed and was opened again.
+    if not WriteUp.objects.filter(team=target).exists():
+        WriteUp.objects.filter(team=source).update(team=target)
     source.delete()
     refresh_standings(challenge, target)

@@ -41,18 +41,24 @@ def add_organiser(challenge: Challenge, user: User, by: User | None) -> None:
     with locked(challenge.pk) as challenge:
         if challenge.organisers.filter(pk=user.pk).exists():
             return
-        if team := team_of(user, challenge):
-            if team.submissions.exists():
-                raise ConflictError(
-                    f"{user} is in the team {team}, which has submitted. An organiser sees the "
-                    "private scores, so cannot also compete."
-                )
-            team.memberships.filter(user=user).delete()
-            user.invitations.filter(team__challenge=challenge).delete()
-            if not team.memberships.exists():
-                team.delete()
+        stop_competing(user, challenge)
         challenge.organisers.add(user)
         record_act(challenge, by, f"Made {user} an organiser")
+
+
+def stop_competing(user: User, challenge: Challenge) -> None:
+    """For someone who is about to see the private scores. Call it under the challenge's lock."""
+    if (team := team_of(user, challenge)) is None:
+        return
+    if team.submissions.exists():
+        raise ConflictError(
+            f"{user} competes in {challenge}: the team {team} has submitted. An organiser sees "
+            "the private scores, so cannot also compete."
+        )
+    team.memberships.filter(user=user).delete()
+    user.invitations.filter(team__challenge=challenge).delete()
+    if not team.memberships.exists():
+        team.delete()
 
 
 def remove_organiser(challenge: Challenge, user: User, by: User | None) -> None:

@@ -6,12 +6,12 @@ from django.http import Http404
 from django.utils import timezone
 
 from challenge.errors import ConflictError, NotAllowedError, RefusalError
-from challenge.models import Challenge
+from challenge.models import Challenge, WriteUp
 from challenge.selectors.access import team_of, viewer_of
 from challenge.selectors.boards import Board
 from challenge.selectors.quota import daily_quota
 from challenge.selectors.teams import members_of
-from challenge.services import evaluations, regrouping, teams
+from challenge.services import evaluations, regrouping, teams, users
 from challenge.services.selection import choose_final_entries
 from tests.factories import close, enter, make_participant, make_user, predictions, upload
 
@@ -163,3 +163,14 @@ def test_picks_are_own_valid_few_and_made_before_the_close(challenge, captain, r
         choose_final_entries(challenge, captain, [])
     picked = challenge.submissions.filter(is_selected=True).order_by("pk")
     assert [submission.pk for submission in picked] == own[1:]
+
+
+def test_a_new_superuser_leaves_their_team_before_it_submits(challenge, organiser, captain, rival):
+    team = recruit(challenge, captain, rival)
+    users.set_roles(rival, organiser, is_active=True, is_staff=False, is_superuser=True)
+    assert members_of(team) == [captain]
+
+
+def test_a_write_up_from_before_a_reopening_survives_a_merge(challenge, captain, rival):
+    WriteUp.objects.create(team=team_of(rival, challenge), title="Boosted trees")
+    assert recruit(challenge, captain, rival).write_up.title == "Boosted trees"
