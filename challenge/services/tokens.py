@@ -18,3 +18,7 @@ def issue_token(user: User, name: str) -> str:
 
 def revoke_token(user: User, token_id: int) -> None:
     user.tokens.filter(pk=token_id).delete()
+
+
+def revoke_all_tokens(user: User) -> int:
+    return user.tokens.all().delete()[0]

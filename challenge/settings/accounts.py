@@ -17,6 +17,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 
 ACCOUNT_ADAPTER = "challenge.accounts.adapters.AccountAdapter"
+ACCOUNT_FORMS = {"reset_password_from_key": "challenge.accounts.forms.RecoveryForm"}
 ACCOUNT_SIGNUP_FIELDS = ["username*", "email*", "password1*"]
 ACCOUNT_LOGIN_METHODS = {"username", "email"}
 ACCOUNT_USERNAME_VALIDATORS = "challenge.accounts.validators.USERNAME_VALIDATORS"

@@ -13,6 +13,8 @@ from django.utils import timezone
 
 from challenge.accounts.adapters import AccountAdapter
 from challenge.models import CacheEntry
+from challenge.selectors.tokens import user_with_token
+from challenge.services.tokens import issue_token
 from tests.factories import PASSWORD, make_user
 
 pytestmark = pytest.mark.django_db
@@ -156,6 +158,16 @@ def test_a_reset_link_works_once_and_ends_other_sessions(client, browser_of, mai
     assert "Signed in as captain" in sign_in(client, password=NEW_PASSWORD).text
     assert not get_user(elsewhere).is_authenticated
     assert "password1" not in Client().get(link, follow=True).text
+
+
+def test_a_reset_revokes_that_accounts_tokens(client, mailoutbox):
+    own, other = (issue_token(make_user(name), "Laptop") for name in ("captain", "rival"))
+    client.post("/accounts/password/reset/", {"email": "captain@example.org"})
+    form = client.get(link_in(mailoutbox[0].body)).url
+    page = client.post(form, {"password1": NEW_PASSWORD, "password2": NEW_PASSWORD}, follow=True)
+
+    assert "Your API tokens are revoked" in page.text
+    assert (user_with_token(own), user_with_token(other).username) == (None, "rival")
 
 
 def test_an_address_is_replaced_only_by_a_confirmed_one(browser_of, mailoutbox):
