@@ -8,6 +8,8 @@ from django.http import HttpRequest
 from ninja import Field, Schema
 from ninja.renderers import BaseRenderer
 from ninja.security import HttpBearer
+from pydantic import field_validator
+from pydantic_core import PydanticUseDefault
 
 from challenge.selectors.access import Viewer, viewer_of
 from challenge.selectors.tokens import user_with_token
@@ -52,6 +54,13 @@ def replies(success: dict[int, Any]) -> dict[Any, Any]:
 class Paging(Schema):
     limit: int = Field(100, ge=0, le=5000)
     offset: int = Field(0, ge=0, le=10**9)
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _empty_means_default(cls, value: Any) -> Any:
+        if value == "":
+            raise PydanticUseDefault
+        return value
 
     @property
     def rows(self) -> slice:

@@ -188,3 +188,9 @@ def test_the_reference_submissions_get_their_published_verdicts(api, organiser):
         assert exact["private"] == close_to(expected["private"])
     board = api().get("/challenges/tau23mu/leaderboard").json()
     assert [line["team"] for line in board["items"]] == ["honest", "rounded"]
+
+
+def test_empty_query_values_mean_the_defaults(api, challenge, captain):
+    enter(challenge, captain, predictions())
+    board = api().get("/challenges/tau/leaderboard?limit=&offset=&split=").json()
+    assert [line["team"] for line in board["items"]] == ["captain"]
