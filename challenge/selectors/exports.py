@@ -41,12 +41,10 @@ def write_export(challenge: Challenge, out: Path) -> None:
     (out / "standings.csv").write_bytes(standings_csv(challenge))
 
 
-def folder_zip(challenge: Challenge) -> IO[bytes]:
-    """The export as an open temporary file, which is gone once it is closed."""
-    packed = tempfile.TemporaryFile()  # noqa: SIM115
+def write_zip(challenge: Challenge, out: Path | IO[bytes]) -> None:
     with (
         tempfile.TemporaryDirectory(prefix="sideband-") as scratch,
-        zipfile.ZipFile(packed, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
+        zipfile.ZipFile(out, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
     ):
         write_export(challenge, Path(scratch) / challenge.slug)
         for path in sorted(filter(Path.is_file, Path(scratch).rglob("*"))):
@@ -54,6 +52,12 @@ def folder_zip(challenge: Challenge) -> IO[bytes]:
             archive.write(
                 path, path.relative_to(scratch), zipfile.ZIP_STORED if is_packed else None
             )
+
+
+def folder_zip(challenge: Challenge) -> IO[bytes]:
+    """The export as an open temporary file, which is gone once it is closed."""
+    packed = tempfile.TemporaryFile()  # noqa: SIM115
+    write_zip(challenge, packed)
     packed.seek(0)
     return packed
 

@@ -1,4 +1,3 @@
-import shutil
 import tempfile
 from argparse import ArgumentParser
 from pathlib import Path
@@ -7,7 +6,7 @@ from typing import Any
 from django.core.management import CommandError
 
 from challenge.management.base import InstallationCommand
-from challenge.selectors.exports import write_export
+from challenge.selectors.exports import write_export, write_zip
 
 
 class Command(InstallationCommand):
@@ -24,9 +23,8 @@ class Command(InstallationCommand):
         folder.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder.parent, prefix=".exporting-") as scratch:
             written = Path(scratch, slug)
-            write_export(challenge, written)
-            if folder.suffix == ".zip":
-                written = Path(shutil.make_archive(str(written), "zip", scratch, slug))
+            write = write_zip if folder.suffix.lower() == ".zip" else write_export
+            write(challenge, written)
             written.replace(folder)
         self.stdout.write(
             f"Wrote {folder}. It holds the solution and private scores: keep it safe."

@@ -3,6 +3,7 @@ from argparse import ArgumentParser
 from typing import Any
 
 from django.core.management import CommandError
+from django.core.serializers.json import DjangoJSONEncoder
 
 from challenge.management.base import InstallationCommand
 from challenge.models import Challenge
@@ -12,7 +13,7 @@ from challenge.services.baselines import run_baseline
 from challenge.services.evaluations import evaluate_here
 from evaluator.baselines import MODELS, NoMassError, model_names
 from evaluator.cli.baseline import print_table, progress_bar
-from evaluator.cli.report import print_result
+from evaluator.cli.terminal import print_result
 
 
 class Command(InstallationCommand):
@@ -38,7 +39,7 @@ class Command(InstallationCommand):
                     raise
                 self.stderr.write(f"Skipped: {error}")
         if options["json"]:
-            self.stdout.write(json.dumps(results, indent=2, default=str))
+            self.stdout.write(json.dumps(results, indent=2, cls=DjangoJSONEncoder))
         elif model == "all":
             print_table(results)
         else:
