@@ -24,7 +24,7 @@ class Channel(filesystem.Channel):
         self.folder = Path(self.data_folder_in)
         self.folder.mkdir(exist_ok=True)
 
-    def _put(self, queue: str, message: dict[str, Any], **kwargs: Any) -> None:
+    def _put(self, queue: str, message: Any, **_: Any) -> None:  # type: ignore[override]
         """Kombu writes in place, where a consumer can take half a message."""
         draft = self.folder / f"{time.time_ns()}_{uuid.uuid4().hex}"
         try:
