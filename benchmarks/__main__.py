@@ -1,4 +1,4 @@
-"""Every table of docs/performance.md. With DATABASE_URL and REDIS_URL set, both stacks are timed."""
+"""The tables of docs/performance.md. With DATABASE_URL and REDIS_URL, both stacks are timed."""
 
 import os
 

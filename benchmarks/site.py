@@ -46,6 +46,15 @@ SIGN_IN = """
     busiest = players.annotate(entries=Count("submissions")).order_by("-entries")[:50]
     print(json.dumps([keys(user) for user in [organiser, *busiest]]))
 """
+DATABASE_SIZE = """
+    from django.db import connection
+    queries = {
+        "postgresql": "SELECT pg_database_size(current_database())",
+        "sqlite": "SELECT page_count * page_size FROM pragma_page_count(), pragma_page_size()",
+    }
+    with connection.cursor() as cursor:
+        print(cursor.execute(queries[connection.vendor]).fetchone()[0])
+"""
 
 
 class Bench:
@@ -63,6 +72,7 @@ class Bench:
         yield "A read of the 550,000-row file", f"{self.read * 1e3:.0f} ms", ""
         for _ in range(4):  # Each worker loads the solution once.
             self._score_one()
+        yield from self._storage()
         yield from self._upload_and_board()
         yield self._board_throughput()
         yield from self._pages()
@@ -82,7 +92,7 @@ class Bench:
 
     def _populate(self, slug: str, teams: int, submissions: int) -> None:
         self.site.python(f"""
-            from benchmarks.populate import populate
+            from benchmarks.crowd import populate
             from challenge.models import Challenge
             populate(Challenge.objects.get(slug={slug!r}), {teams}, {submissions})
         """)
@@ -106,6 +116,13 @@ class Bench:
         for _ in range(9):
             times.append((self._score_one()[0], sum(map(player.time, paths))))
         return median(t for t, _ in times), median(t for _, t in times)
+
+    def _storage(self) -> Iterator[Row]:
+        newest = max(self.site.home.glob("files/submissions/*/*"), key=lambda p: p.stat().st_mtime)
+        stored = newest.stat().st_size
+        yield "An upload", f"{len(self.content) / 1e6:.1f} MB, stored in {stored / 1e6:.1f} MB", ""
+        yield f"  {SUBMISSIONS:,} of them", f"{stored * SUBMISSIONS / 1e9:.0f} GB", ""
+        yield "The database", f"{int(self.site.python(DATABASE_SIZE)) / 1e6:.0f} MB", ""
 
     def _upload_and_board(self) -> Iterator[Row]:
         upload, self.board_time = self._after_a_new_score(BOARD)
@@ -183,7 +200,7 @@ class Bench:
             from challenge.services.leases import requeue
             for slug in ("higgs", "tau"):
                 first = Evaluation.objects.filter(scoring__challenge__slug=slug).order_by("pk")
-                requeue(Evaluation.objects.filter(pk__in=list(first.values_list("pk", flat=True)[:500])))
+                requeue(Evaluation.objects.filter(pk__in=first.values("pk")[:500]))
         """)
         workers = [p for p in self.server.members() if "scoring" in p.cmdline()]
         before, sizes = self._judged(), []

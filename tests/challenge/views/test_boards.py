@@ -9,7 +9,7 @@ from django.core.cache import caches
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 
-from benchmarks.populate import populate
+from benchmarks.crowd import populate
 from challenge.models import Submission
 from challenge.selectors.records import public_records
 from challenge.services import lifecycle, teams
