@@ -3,9 +3,8 @@
 from django import forms
 from django.http import HttpResponse
 
-from challenge.admin.common import PanelRequest, go_to, reporting, show
+from challenge.admin.common import PanelRequest, go_to, organiser, reporting, show
 from challenge.models import PENDING, Job
-from challenge.selectors.access import Viewer
 from challenge.selectors.dashboard import latest_jobs
 from challenge.selectors.results import result_of, visible_submissions
 from challenge.services.errands import request_baselines
@@ -28,7 +27,7 @@ def baselines(request: PanelRequest) -> HttpResponse:
             request_baselines(challenge, request.user, names, tune=tune)
         return go_to(request, "baselines")
 
-    viewer = Viewer(request.user, challenge, is_organiser=True)
+    viewer = organiser(request)
     models = dict(challenge.baselines.values_list("submission", "name"))
     entries = visible_submissions(viewer).filter(pk__in=models)
     results = {models[entry.pk]: result_of(entry, viewer) for entry in entries}

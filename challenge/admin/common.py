@@ -16,6 +16,7 @@ from django.shortcuts import redirect, render
 
 from challenge.errors import RefusalError
 from challenge.models import Challenge
+from challenge.selectors.access import Viewer
 from evaluator.errors import InputError
 
 
@@ -24,6 +25,11 @@ class PanelRequest(HttpRequest):
 
     user: User
     challenge: Challenge
+
+
+def organiser(request: PanelRequest) -> Viewer:
+    """The panel shows everything, even to one who views the site as a participant."""
+    return Viewer(request.user, request.challenge, is_organiser=True)
 
 
 def show(request: PanelRequest, template: str, **context: Any) -> HttpResponse:

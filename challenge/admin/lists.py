@@ -74,6 +74,11 @@ def badge(text: object, style: str) -> SafeString:
     return format_html(' <span class="badge {}">{}</span>', style, text)
 
 
+def badges(*candidates: tuple[bool, object, str]) -> SafeString:
+    """A badge for each (applies, text, style) that applies."""
+    return SafeString("".join(badge(text, style) for applies, text, style in candidates if applies))
+
+
 def as_id(text: str) -> int:
     """The id that a user typed, or one that no row has."""
     return int(text) if text.isdecimal() and len(text) < 18 else 0

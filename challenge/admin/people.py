@@ -13,6 +13,8 @@ from challenge.admin.lists import as_id
 from challenge.selectors.access import organises
 from challenge.services import staffing
 
+GUESTS_PER_PAGE = 25
+
 # An address book's `Name <address>`, or a run of characters between separators.
 _NAME = re.compile(r'(?:"[^"\n]*"|[^<>,;@\n]*) *<([^<>\s]+)>|([^\s,;]+)')
 
@@ -57,7 +59,7 @@ def people(request: PanelRequest) -> HttpResponse:
         request,
         "people",
         organisers=challenge.organisers.order_by("username"),
-        page=Paginator(guests, 25).get_page(request.GET.get("page")),
+        page=Paginator(guests, GUESTS_PER_PAGE).get_page(request.GET.get("page")),
         organiser_form=organiser_form,
         guest_form=guest_form,
     )

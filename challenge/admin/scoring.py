@@ -24,6 +24,8 @@ from challenge.selectors.rescoring import changes_between, preview, progress_of
 from challenge.services import rescoring
 from evaluator.spec import Spec
 
+MOVES_PER_PAGE = 50
+
 
 def versions(request: PanelRequest) -> HttpResponse:
     challenge = request.challenge
@@ -69,7 +71,7 @@ def version(request: PanelRequest, number: int) -> HttpResponse:
         verdicts=outcome.verdicts,
         split=split,
         moved=sum(move.old_rank != move.new_rank for move in moves),
-        page=Paginator(moves, 50).get_page(request.GET.get("page")),
+        page=Paginator(moves, MOVES_PER_PAGE).get_page(request.GET.get("page")),
         **context,
     )
 

@@ -20,11 +20,13 @@ from challenge.admin import (
     baselines,
     challenges,
     dashboard,
-    editing,
     log,
+    pages,
     people,
     scoring,
+    settings,
     steps,
+    submission_list,
     submissions,
     teams,
     users,
@@ -88,10 +90,10 @@ class Panel(admin.AdminSite):
             ("scoring/<int:number>/", scoring.version, "scoring_version"),
             ("scoring/<int:number>/solution/", scoring.solution, "solution"),
             ("baselines/", baselines.baselines, "baselines"),
-            ("pages/", editing.pages, "pages"),
-            ("pages/new/", editing.edit_page, "new_page"),
-            ("pages/<int:pk>/", editing.edit_page, "page"),
-            ("settings/", editing.settings, "settings"),
+            ("pages/", pages.index, "pages"),
+            ("pages/new/", pages.edit, "new_page"),
+            ("pages/<int:pk>/", pages.edit, "page"),
+            ("settings/", settings.edit, "settings"),
             ("people/", people.people, "people"),
             ("log/", listing(Act), "log"),
             ("log/<int:pk>/", log.replaced_text, "replaced_text"),
@@ -129,7 +131,7 @@ def _for_superusers(view: View) -> View:
 
 
 panel = Panel()
-panel.register(Submission, submissions.SubmissionList)
+panel.register(Submission, submission_list.SubmissionList)
 panel.register(Team, teams.TeamList)
 panel.register(Act, log.ActList)
 panel.register(User, users.UserList)

@@ -7,10 +7,9 @@ from django.db.models import F, OuterRef, Prefetch, Q, QuerySet, Subquery
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404
 
-from challenge.admin.common import PanelRequest, go_to, reporting, show
+from challenge.admin.common import PanelRequest, go_to, organiser, reporting, show
 from challenge.admin.lists import Choice, ReadOnlyList, badge, link
 from challenge.models import Membership, Split, Standing, Team
-from challenge.selectors.access import Viewer
 from challenge.selectors.boards import rank_of
 from challenge.selectors.results import result_of, visible_submissions
 from challenge.services import moderation
@@ -79,7 +78,7 @@ def inspect(request: PanelRequest, pk: int) -> HttpResponse:
     if request.method == "POST":
         _moderate(request, team)
         return go_to(request, "team", pk)
-    viewer = Viewer(request.user, request.challenge, is_organiser=True)
+    viewer = organiser(request)
     submissions = visible_submissions(viewer).filter(team=team)
     return show(
         request,

@@ -12,10 +12,10 @@ from django.contrib.auth.models import User
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.safestring import SafeString
 
 from challenge.admin.common import PanelRequest, refusals_in
-from challenge.admin.lists import Choice, ReadOnlyList, badge, link
+from challenge.admin.lists import Choice, ReadOnlyList, badges, link
+from challenge.services.tokens import revoke_all_tokens
 from challenge.services.users import set_roles
 from challenge.templatetags.sideband import ago
 
@@ -42,12 +42,11 @@ class UserList(ReadOnlyList):
         return link(user, "user", user.pk)
 
     def roles(self, user: User) -> str:
-        roles = [
+        return badges(
             (user.is_superuser, "Superuser", "accent"),
             (user.is_staff, "Creates challenges", "info"),
             (not user.is_active, "Switched off", "bad"),
-        ]
-        return SafeString("".join(badge(text, style) for is_on, text, style in roles if is_on))
+        )
 
     @admin.display(ordering="date_joined")
     def joined(self, user: User) -> str:
@@ -108,6 +107,8 @@ def edit(request: PanelRequest, pk: int) -> HttpResponse:
     password.fields["new_password1"].help_text = ""
     if password.is_valid():
         update_session_auth_hash(request, password.save())
+        if user != request.user:  # Whoever had the old password may have made tokens with it.
+            revoke_all_tokens(user)
         messages.success(request, f"Changed the password of {user}.")
         return redirect("admin:user", pk)
 

@@ -9,10 +9,12 @@ from django.utils.safestring import SafeString
 from django.utils.text import capfirst
 
 from challenge.selectors.access import may_enter_panel
+from challenge.selectors.write_ups import write_ups_are_open
 from challenge.text.markup import render_markdown
 
 register = template.Library()
 register.filter(may_enter_panel)
+register.filter(write_ups_are_open)
 
 _PARENT_TABS = {"pages": "", "join": "rules", "baselines": "leaderboard"}
 

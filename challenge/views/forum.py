@@ -25,8 +25,8 @@ from challenge.services.writing import moderate
 from challenge.views.common import challenge_view, page_of, render_page
 from challenge.views.editor import Editor, editor_page
 
-TOPICS_A_PAGE = 30
-POSTS_A_PAGE = 20
+TOPICS_PER_PAGE = 30
+POSTS_PER_PAGE = 20
 
 
 class TopicForm(Editor):
@@ -42,7 +42,7 @@ class AnnouncementForm(TopicForm):
 @challenge_view
 def topics(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     search = request.GET.get("q", "")
-    page = page_of(request, listed_topics(viewer, search), TOPICS_A_PAGE)
+    page = page_of(request, listed_topics(viewer, search), TOPICS_PER_PAGE)
     return render_page(request, viewer, "community/forum.html", {"page": page, "search": search})
 
 
@@ -64,7 +64,7 @@ def thread(request: HttpRequest, viewer: Viewer, topic_id: int) -> HttpResponse:
     topic = get_object_or_404(visible_topics(viewer), pk=topic_id)
     if request.method == "POST" and not request.user.is_authenticated:
         return redirect_to_login(request.get_full_path())
-    page = page_of(request, visible_posts(viewer).filter(topic=topic), POSTS_A_PAGE)
+    page = page_of(request, visible_posts(viewer).filter(topic=topic), POSTS_PER_PAGE)
     context = {
         "topic": topic,
         "page": page,
@@ -136,4 +136,4 @@ def _go_to(viewer: Viewer, post: Post) -> HttpResponse:
 
 def _address(viewer: Viewer, post: Post) -> str:
     topic = reverse("topic", args=[viewer.challenge.slug, post.topic_id])
-    return f"{topic}?page={posts_before(post) // POSTS_A_PAGE + 1}#post-{post.pk}"
+    return f"{topic}?page={posts_before(post) // POSTS_PER_PAGE + 1}#post-{post.pk}"

@@ -85,15 +85,14 @@ def result(request: HttpRequest, viewer: Viewer, pk: int) -> HttpResponse:
     submission = _submission(viewer, pk)
     shown = result_of(submission, viewer)
     drawn, checks = plots_of(submission, viewer), gauges(shown, viewer.challenge)
+    others = drawn.keys() - shown.checks
     context = {
         "result": shown,
         "size": submission.size,
         "gauges": checks,
         "failures": [check for check in checks if not check["passed"]],
         "drawn": list(drawn),
-        "other_plots": [
-            (n, t) for n, t in plots.TITLES.items() if n in drawn.keys() - shown.checks
-        ],
+        "other_plots": [(name, title) for name, title in plots.TITLES.items() if name in others],
         "climb": (shown.rank_before or 0) - (shown.rank_after or 0),
         "sees_private": sees_private(viewer),
     }

@@ -4,6 +4,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.decorators import login_required
+from django.forms import model_to_dict
 from django.http import FileResponse, HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
@@ -26,6 +27,8 @@ from challenge.services.writing import moderate
 from challenge.views.common import challenge_view, page_of, render_page
 from challenge.views.editor import Editor, editor_page
 from evaluator.limits import in_mib
+
+WRITE_UPS_PER_PAGE = 50
 
 OUTLINE = """\
 ## Approach
@@ -65,7 +68,7 @@ class ArchivedWriteUpForm(WriteUpForm):
 @challenge_view
 def listing(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     visible, ranks = visible_write_ups(viewer).defer("text", "html"), final_ranks(viewer)
-    page = page_of(request, visible, 50)
+    page = page_of(request, visible, WRITE_UPS_PER_PAGE)
     context = {
         "page": page,
         "ranked": [(ranks.get(write_up.team_id), write_up) for write_up in page],
@@ -99,6 +102,7 @@ def edit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     if request.method != "POST":  # A refused text comes back in its form, so nothing is lost.
         write_ups.require_writing_team(viewer.challenge, viewer.team)
     own = visible_write_ups(viewer).filter(team=viewer.team).first()
+    initial = model_to_dict(own, ["title", "text", "code_url"]) if own else {"text": OUTLINE}
 
     def save(**fields: Any) -> HttpResponse:
         write_up = write_ups.publish(viewer, **fields)
@@ -111,9 +115,7 @@ def edit(request: HttpRequest, viewer: Viewer) -> HttpResponse:
         {"write_up": own},
         form_class=ArchivedWriteUpForm if own and own.archive else WriteUpForm,
         save=save,
-        initial=forms.model_to_dict(own, ["title", "text", "code_url"])
-        if own
-        else {"text": OUTLINE},
+        initial=initial,
     )
 
 

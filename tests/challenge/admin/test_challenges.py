@@ -160,7 +160,7 @@ def test_results_are_exported_exactly_and_names_stay_text(panel, challenge, capt
 
 def test_viewing_as_a_participant_hides_others_submissions(panel, challenge, captain):
     trial = enter(challenge, captain, predictions())
-    assert panel.get(trial.get_absolute_url()).status_code == 200
+    assert f"{trial.evaluation.private:.5f}" in words(panel.get(trial.get_absolute_url()))
     response = panel.post("/admin/c/tau/as-participant/", follow=True)
     assert "as a participant would" in words(response)
     assert panel.get(trial.get_absolute_url()).status_code == 404

@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 
 from challenge.models import Job, Split
 from challenge.services import configuring, lifecycle
+from challenge.services.tokens import issue_token
 from tests.challenge.admin.helpers import board, form_values, log, words
 from tests.factories import PASSWORD, enter, make_user, predictions, unblind, upload
 
@@ -168,6 +169,8 @@ def test_a_superuser_manages_accounts(client, challenge, captain):
     assert "competes in Search for tau" in set_roles(captain, "is_active", "is_superuser")
     assert list(User.objects.filter(is_superuser=True)) == [root]
 
+    issue_token(host, "laptop")
     secret = dict.fromkeys(("password", "new_password1", "new_password2"), "a-second-secret")
     client.post(f"/admin/users/{host.pk}/", secret)
     assert User.objects.get(pk=host.pk).check_password("a-second-secret")
+    assert not host.tokens.exists()

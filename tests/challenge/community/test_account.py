@@ -116,6 +116,14 @@ def test_no_address_of_a_deleted_account_can_rejoin(challenge, captain, address)
         teams.join(challenge, User.objects.create_user("again", address), accept_rules=True)
 
 
+def test_only_organisers_are_told_that_the_log_keeps_their_name(
+    challenge, organiser, captain, browser_of
+):
+    challenge.organisers.add(make_user("deputy"))
+    assert "stays in the challenge's log" in browser_of(organiser).get("/account/delete/").text
+    assert "stays in the challenge's log" not in browser_of(captain).get("/account/delete/").text
+
+
 def test_the_only_organiser_or_administrator_cannot_go(challenge, organiser, browser_of):
     client, fields = browser_of(organiser), CONFIRMED | {"username": "organiser"}
     page = client.post("/account/delete/", fields)

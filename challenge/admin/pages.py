@@ -1,0 +1,67 @@
+"""A challenge's own pages, written in Markdown."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+
+from challenge.admin.common import (
+    PanelRequest,
+    go_to,
+    refusals_in,
+    reporting,
+    show,
+)
+from challenge.models import Page
+from challenge.services import configuring
+from challenge.text.markup import render_markdown
+from evaluator.limits import TEXT_FILE_BYTES
+
+
+class PageForm(forms.Form):
+    name = forms.CharField(
+        help_text="overview, prizes, evaluation, data and rules fill those parts of the site. "
+        "Any other name makes a page of its own."
+    )
+    text = forms.CharField(
+        required=False,
+        strip=False,
+        max_length=TEXT_FILE_BYTES,
+        help_text="Markdown, with formulas between $ signs.",
+        widget=forms.Textarea({"rows": 24}),
+    )
+    revision = forms.CharField(required=False, widget=forms.HiddenInput)
+
+
+def index(request: PanelRequest) -> HttpResponse:
+    return show(request, "pages", pages=request.challenge.pages.order_by("name"))
+
+
+def edit(request: PanelRequest, pk: int | None = None) -> HttpResponse:
+    page = None if pk is None else get_object_or_404(request.challenge.pages, pk=pk)
+    if "HX-Request" in request.headers:  # A preview as they type, whichever button has the focus.
+        return render(request, "admin/parts/preview.html", {"preview": _preview(request, page)})
+    if page and "remove" in request.POST:
+        with reporting(request, f"Removed the page {page}. Its text is kept in the log."):
+            configuring.remove_page(page, request.user)
+        return go_to(request, "pages")
+
+    initial = {"text": page.text, "revision": configuring.revision_of(page)} if page else {}
+    form = PageForm(request.POST or None, initial=initial)
+    if page:
+        del form.fields["name"]
+    if "save" in request.POST and form.is_valid():
+        with refusals_in(form):
+            if page:
+                configuring.edit_page(page, request.user, **form.cleaned_data)
+            else:
+                name, text = form.cleaned_data["name"], form.cleaned_data["text"]
+                page = configuring.add_page(request.challenge, request.user, name, text)
+            messages.success(request, f"Saved the page {page}.")
+            return go_to(request, "pages")
+
+    return show(request, "page", form=form, page=page, preview=_preview(request, page))
+
+
+def _preview(request: PanelRequest, page: Page | None) -> str:
+    return render_markdown(request.POST.get("text", page.text if page else "")[:TEXT_FILE_BYTES])
