@@ -158,6 +158,8 @@ def _detail(response: httpx.Response) -> str:
     response.read()
     if response.has_redirect_location:
         return f"The server has moved to {quote(response.headers['Location'], 200)}. Log in there."
+    if response.status_code == 404 and response.url.params.get("split") == "private":
+        return "No private board: it appears once the challenge is unblinded."
     if response.status_code == 404:
         return "Not found, or not open to you. `sideband challenges` lists what you can enter."
     try:

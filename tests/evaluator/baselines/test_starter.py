@@ -7,6 +7,7 @@ import sys
 import pytest
 
 import evaluator
+from evaluator.baselines import starter_script
 from evaluator.baselines.starter import starter_kit
 from evaluator.folder import Folder
 from evaluator.spec import Spec
@@ -30,6 +31,11 @@ def test_the_kit_turns_the_downloads_into_a_scored_file(request, tmp_path, demo,
     result = evaluator.load(folder.path).evaluate(tmp_path / "submission.csv", thresholds)
     assert result.status == "scored"
     assert result.private > 1
+
+
+def test_in_the_wrong_folder_the_kit_asks_for_the_right_one(tmp_path):
+    with pytest.raises(SystemExit, match="Give the folder of your downloads"):
+        starter_script.main(str(tmp_path))
 
 
 def test_the_kit_holds_the_challenges_settings_and_its_title_stays_text():
