@@ -1,6 +1,6 @@
 """The address of every page."""
 
-from django.urls import include, path
+from django.urls import URLPattern, URLResolver, include, path
 
 from challenge.views import (
     account,
@@ -34,7 +34,7 @@ _write_ups = [
     path("<int:team_id>/moderate/", write_ups.moderate_write_up, name="moderate_write_up"),
 ]
 
-_challenge = [
+_challenge: list[URLPattern | URLResolver] = [
     path("", overview.overview, name="overview"),
     path("pages/<path:name>/", overview.extra_page, name="page"),
     path("evaluation/", overview.evaluation, name="evaluation"),

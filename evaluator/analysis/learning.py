@@ -8,6 +8,7 @@ from threadpoolctl import threadpool_limits
 
 def roc_auc(scores: np.ndarray, labels: np.ndarray) -> float:
     """The chance that a true row scores above a false one, with ties counting half."""
+    # An audit calls this for every column, and it is quicker than scikit-learn's.
     positives = int(labels.sum())
     ranks = rankdata(scores)[labels].sum() - positives * (positives + 1) / 2
     return float(ranks / (positives * (len(labels) - positives)))
