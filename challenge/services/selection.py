@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 
 from challenge.errors import NotAllowedError, RefusalError
 from challenge.models import Challenge
-from challenge.selectors.history import eligible_entries
+from challenge.selectors.history import eligible_entries, picks_of
 from challenge.services.locking import locked
 from challenge.services.standings import mark_boards_changed
 from challenge.services.teams import require_team
@@ -28,3 +28,10 @@ def choose_final_entries(challenge: Challenge, user: User, submission_ids: Colle
         team.submissions.update(is_selected=False)
         team.submissions.filter(pk__in=picks).update(is_selected=True)
         mark_boards_changed(challenge)  # Organisers preview the private board.
+
+
+def swap_pick(challenge: Challenge, user: User, *, choose: int | None, drop: int | None) -> None:
+    """Add a pick, drop one, or both, and keep what a teammate has picked meanwhile."""
+    with locked(challenge.pk) as challenge:
+        picks = [*picks_of(require_team(user, challenge)), choose]
+        choose_final_entries(challenge, user, [pk for pk in picks if pk and pk != drop])

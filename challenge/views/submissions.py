@@ -17,7 +17,6 @@ from challenge.selectors.access import Viewer
 from challenge.selectors.history import (
     counting_results,
     eligible_entries,
-    picks_of,
     public_history,
 )
 from challenge.selectors.results import (
@@ -27,8 +26,7 @@ from challenge.selectors.results import (
     sees_private,
     visible_submissions,
 )
-from challenge.services.selection import choose_final_entries
-from challenge.services.teams import require_team
+from challenge.services.selection import swap_pick
 from challenge.views.charts import gauges, history_chart
 from challenge.views.common import challenge_view, page_of, participant_view, signed_in
 from challenge.views.forms import FinalEntryForm
@@ -67,10 +65,8 @@ def choose_final(request: HttpRequest, viewer: Viewer) -> HttpResponse:
     form, user = FinalEntryForm(request.POST), signed_in(request)
     if not form.is_valid():
         raise RefusalError("Choose final entries with the buttons on your submissions page.")
-    picks = picks_of(require_team(user, viewer.challenge))
-    picks = (picks | {form.cleaned_data["choose"]}) - {form.cleaned_data["drop"], None}
     try:
-        choose_final_entries(viewer.challenge, user, picks)
+        swap_pick(viewer.challenge, user, **form.cleaned_data)
     except RefusalError as refusal:
         messages.error(request, str(refusal))
     else:

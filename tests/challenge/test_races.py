@@ -16,7 +16,7 @@ from challenge.errors import RefusalError
 from challenge.models import Challenge, Evaluation
 from challenge.selectors.access import team_of
 from challenge.selectors.quota import daily_quota
-from challenge.services import evaluations, regrouping, teams
+from challenge.services import evaluations, regrouping, selection, teams
 from challenge.services.tokens import issue_token
 from tests.factories import make_participant, make_user, predictions, upload
 
@@ -99,3 +99,9 @@ def test_workers_at_once_judge_each_file_once_and_keep_the_best(challenge, capta
     assert list(Evaluation.objects.values_list("status", "attempts")) == [("scored", 1)] * 4
     standing = challenge.standings.get()
     assert (standing.entries, standing.submission_id) == (4, queued[-1].submission_id)
+
+
+def test_two_picks_at_once_are_both_kept(challenge, captain):
+    own = [upload(challenge, captain, predictions(skill)).pk for skill in (1, 2)]
+    at_once(*(partial(selection.swap_pick, challenge, captain, choose=pk, drop=None) for pk in own))
+    assert challenge.submissions.filter(is_selected=True).count() == 2
