@@ -12,7 +12,7 @@ from challenge.admin.steps import available_steps
 from challenge.models import Challenge, Submission, Team
 from challenge.presentation import downloads
 from challenge.selectors import exports
-from challenge.selectors.access import AS_PARTICIPANT, organised_challenges
+from challenge.selectors.access import AS_PARTICIPANT, may_create_challenges, organised_challenges
 from challenge.selectors.dashboard import open_errors
 from challenge.selectors.write_ups import prize_winners_owing_write_up
 from challenge.services.importing import import_challenge
@@ -35,12 +35,13 @@ def index(request: PanelRequest) -> HttpResponse:
         for name, model in (("team_count", Team), ("submission_count", Submission))
     }
     own = organised_challenges(request.user).defer("audit").annotate(**counts)
-    context = {"challenges": own.order_by("-created_at"), "may_create": _may_create(request)}
+    may_create = may_create_challenges(request.user)
+    context = {"challenges": own.order_by("-created_at"), "may_create": may_create}
     return render(request, "admin/challenges.html", context)
 
 
 def create(request: PanelRequest) -> HttpResponse:
-    if not _may_create(request):
+    if not may_create_challenges(request.user):
         raise Http404
     form = ZipForm(request.POST, request.FILES) if request.method == "POST" else ZipForm()
     if form.is_valid():
@@ -88,7 +89,3 @@ def export(request: PanelRequest, name: str) -> FileResponse:
         case "standings.csv":
             return downloads.made_file(exports.standings_csv(challenge), filename)
     raise Http404
-
-
-def _may_create(request: PanelRequest) -> bool:
-    return request.user.is_staff or request.user.is_superuser

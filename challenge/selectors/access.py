@@ -72,8 +72,12 @@ def organised_challenges(user: AnyUser) -> QuerySet[Challenge]:
     return Challenge.objects.all() if user.is_superuser else user.organised.all()
 
 
+def may_create_challenges(user: AnyUser) -> bool:
+    return user.is_staff or user.is_superuser
+
+
 def may_enter_panel(user: AnyUser) -> bool:
-    return user.is_staff or user.is_superuser or organised_challenges(user).exists()
+    return may_create_challenges(user) or organised_challenges(user).exists()
 
 
 def organises(user: AnyUser, challenge: Challenge) -> bool:

@@ -4,7 +4,7 @@ from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST, require_safe
 
-from challenge.selectors.access import AS_PARTICIPANT, Viewer
+from challenge.selectors.access import AS_PARTICIPANT, Viewer, may_create_challenges
 from challenge.selectors.boards import Board
 from challenge.selectors.catalogue import catalogue, extra_pages, page_text, timeline
 from challenge.selectors.teams import invitations_to
@@ -18,7 +18,8 @@ LEADERS_SHOWN = 5
 @require_safe
 def home(request: HttpRequest) -> HttpResponse:
     page = page_of(request, catalogue(request.user), CHALLENGES_PER_PAGE)
-    return render(request, "home.html", {"page": page})
+    may_create = may_create_challenges(request.user)
+    return render(request, "home.html", {"page": page, "may_create": may_create})
 
 
 @require_safe
