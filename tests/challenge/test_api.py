@@ -194,3 +194,12 @@ def test_empty_query_values_mean_the_defaults(api, challenge, captain):
     enter(challenge, captain, predictions())
     board = api().get("/challenges/tau/leaderboard?limit=&offset=&split=").json()
     assert [line["team"] for line in board["items"]] == ["captain"]
+
+
+def test_a_board_cached_for_an_organiser_is_not_served_to_anyone_else(
+    api, challenge, organiser, captain
+):
+    exact = enter(challenge, captain, predictions()).evaluation.public
+    boards = [api(user).get("/challenges/tau/leaderboard") for user in (organiser, captain, None)]
+    rounded = round(exact, 5)
+    assert [board.json()["items"][0]["score"] for board in boards] == [exact, rounded, rounded]
