@@ -9,7 +9,7 @@ from ninja import Field, File, Form, Query, Router, Schema, Status, UploadedFile
 from pydantic import create_model
 
 from challenge.api.base import Id, Paging, Request, replies, viewer
-from challenge.models import Submission
+from challenge.models import Challenge, Submission
 from challenge.presentation.downloads import submitted_file
 from challenge.selectors.access import Viewer
 from challenge.selectors.results import Result, own_submissions, result_of, visible_submissions
@@ -94,6 +94,6 @@ def select_final_entries(request: Request, slug: str, body: Selection) -> Any:
 
 
 def _find(request: Request, id: int) -> tuple[Submission, Viewer]:
-    slug = get_object_or_404(Submission.objects.values_list("challenge__slug", flat=True), pk=id)
-    reader = viewer(request, slug)
+    challenge = get_object_or_404(Challenge.objects.only("slug"), submissions=id)
+    reader = viewer(request, challenge.slug)
     return get_object_or_404(visible_submissions(reader), pk=id), reader

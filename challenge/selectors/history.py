@@ -1,7 +1,7 @@
 """A team's entries taken together: its progress, and those that count at the end."""
 
 from datetime import datetime
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db.models import QuerySet
 
@@ -21,7 +21,7 @@ class Attempt(NamedTuple):
 def public_history(viewer: Viewer) -> list[Attempt]:
     """The public score of each of the viewer's scored submissions, oldest first."""
     precision = precision_for(viewer)
-    rows = (
+    rows: QuerySet[Submission, Any] = (
         own_submissions(viewer)
         .filter(live_evaluation__status=Status.SCORED, is_hidden=False)
         .reverse()

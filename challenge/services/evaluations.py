@@ -31,7 +31,7 @@ def evaluate(evaluation_id: int) -> None:
 
 def evaluate_here(submission: Submission) -> None:
     """For commands: see a submission judged, whether or not any worker is running."""
-    evaluation = Evaluation.objects.filter(pk=submission.live_evaluation_id)
+    evaluation = Evaluation.objects.filter(pk=submission.evaluation.pk)
     evaluate(submission.evaluation.pk)
     while evaluation.filter(status__in=PENDING).exists():
         time.sleep(0.1)

@@ -161,6 +161,7 @@ def _twin(submission: Submission, challenge: Challenge, **sender: Any) -> Submis
 
 
 def _enqueue(submission: Submission, challenge: Challenge) -> None:
+    assert challenge.live_scoring_id is not None
     submission.save()
     submission.live_evaluation = submission.evaluations.create(
         scoring_id=challenge.live_scoring_id,
