@@ -52,12 +52,12 @@ def _pattern(results: dict[str, Result]) -> dict[str, bool]:
     others = [result for result in results.values() if result is not cheat]
     cvm = {name: result.checks["correlation"].value for name, result in results.items()}
     return {
-        "mlp, ada, gb and ugb-mass pass correlation and agreement": all(
+        "the four honest models clear both published checks": all(
             results[name].checks[check].passed
             for name in ("mlp", "ada", "gb", "ugb-mass")
             for check in ("correlation", "agreement")
         ),
-        "ada-mass has the highest ABMS and is rejected": cheat.status == "rejected"
+        "ada-mass outscores the rest, and a check stops it": cheat.status == "rejected"
         and all(
             getattr(cheat, split) > getattr(other, split)
             for other in others
@@ -88,7 +88,7 @@ def atlas(
     print(by_model.agg(["mean", "std", "min", "max"]).round(3).to_string())
     means = by_model.mean()
     targets = {
-        "mlp's mean held-out accuracy is at least 0.72": means.at["mlp", "accuracy"] >= 0.72,
+        "mlp averages 0.72 or better in held-out accuracy": means.at["mlp", "accuracy"] >= 0.72,
         "mlp's private AMS is always above 1.6": by_model.min().at["mlp", "private"] > 1.6,
     }
     if "best" in means.index:

@@ -1,4 +1,4 @@
-"""Time `evaluate` on a loaded challenge against `pandas.read_csv` of the same file.
+"""What scoring a file costs, in units of reading it with pandas.
 
 Run it with `python -m benchmarks.scoring`; `--large` adds 8 million rows and the bootstrap.
 """

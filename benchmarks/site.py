@@ -46,6 +46,12 @@ SIGN_IN = """
     busiest = players.annotate(entries=Count("submissions")).order_by("-entries")[:50]
     print(json.dumps([keys(user) for user in [organiser, *busiest]]))
 """
+FINISH_RESCORING = """
+    from django.db.models.functions import Random
+    from challenge.models import Evaluation
+    scores = dict.fromkeys(["public", "private", "public_error", "private_error"], Random())
+    Evaluation.objects.filter(status="queued").update(status="scored", **scores)
+"""
 DATABASE_SIZE = """
     from django.db import connection
     queries = {
@@ -78,7 +84,7 @@ class Bench:
         yield from self._pages()
         yield from self._rush()
         yield self._worker_memory()
-        yield self._rescoring()
+        yield from self._rescoring()
         yield from self._ten_times()
 
     def _import(self, case: Case) -> Path:
@@ -164,9 +170,17 @@ class Bench:
             measured = f"{times[slowest] * 1e3:.0f} ms ({slowest})"
             yield f"Slowest {name}'s page", measured, "≤ 50 ms"
             yield f"  median of {len(times)} pages", f"{median(times.values()) * 1e3:.0f} ms", ""
+        plots = [f"{panel[0]}submissions/{self._score_one()[1]}/plots/roc.svg" for _ in range(4)]
+        first, *later = map(self._visitor(self.organiser).time, plots)
+        yield (
+            "A plot",
+            f"{median(later) * 1e3:.0f} ms; the server's first, {first * 1e3:.0f} ms",
+            "",
+        )
 
     def _rush(self) -> Iterator[Row]:
-        done, waits = threading.Event(), []
+        done = threading.Event()
+        waits: list[float] = []
 
         def browse() -> None:
             reader = self._visitor(self.players[1])
@@ -215,7 +229,7 @@ class Bench:
     def _judged(self) -> int:
         return int(self.site.output.count("Judged submission"))
 
-    def _rescoring(self) -> Row:
+    def _rescoring(self) -> Iterator[Row]:
         call = """
             from challenge.models import Challenge
             from challenge.services import rescoring
@@ -226,8 +240,16 @@ class Bench:
         before, start = self._judged(), time.perf_counter()
         time.sleep(10)
         rate = (self._judged() - before) / (time.perf_counter() - start)
+        yield "Rescoring", f"{rate:.1f} files/s", "≥ 8"
+        self.site.python(FINISH_RESCORING)
+        time.sleep(1)
+        first, again = map(self._visitor(self.organiser).time, ["/admin/c/higgs/scoring/2/"] * 2)
+        yield (
+            "  preview of its ranks",
+            f"{first * 1e3:.0f} ms, then {again * 1e3:.0f} ms",
+            "≤ 50 ms",
+        )
         self.site.python(call.format("discard"))
-        return "Rescoring", f"{rate:.1f} files/s", "≥ 8"
 
     def _ten_times(self) -> Iterator[Row]:
         self.server.stop()
