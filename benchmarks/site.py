@@ -71,8 +71,8 @@ class Bench:
         self.content, self.uploads = self.file.read_bytes(), 0
         self._populate("higgs", TEAMS, SUBMISSIONS)
         self.organiser, *self.players = json.loads(site.python(SIGN_IN))
+        self.read = medians(lambda: pd.read_csv(self.file), repeats=21)[0]
         self.server = site.serve()
-        self.read = medians(lambda: pd.read_csv(self.file), repeats=11)[0]
 
     def rows(self) -> Iterator[Row]:
         yield "A read of the 550,000-row file", f"{self.read * 1e3:.0f} ms", ""

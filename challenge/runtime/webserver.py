@@ -1,5 +1,6 @@
 """waitress, which holds a request until it is whole, so that slow senders occupy no thread."""
 
+import gc
 import resource
 import signal
 import socket
@@ -47,6 +48,7 @@ def serve(listener: socket.socket) -> None:
     """Answer requests until SIGTERM or Ctrl-C, and then finish those that have arrived."""
     application = get_wsgi_application()
     reverse("healthz")  # Imports every view now, which the first visitor would otherwise wait for.
+    gc.freeze()  # Spares each full collection a walk through all that was just imported.
     sys.setswitchinterval(0.001)  # The thread that reads sockets needs many short turns.
     _allow_open_files(
         4 * CONNECTIONS
@@ -170,3 +172,15 @@ class _Task(WSGITask):
 class _Channel(HTTPChannel):
     parser_class = _Parser
     task_class = _Task
+    _is_sending = False
+
+    def writable(self) -> bool:
+        """While a request's own thread sends, the socket loop would only spin and hold it up."""
+        return not self._is_sending and bool(super().writable())
+
+    def _flush_some(self, do_close: bool = True) -> bool:
+        self._is_sending = True
+        try:
+            return bool(super()._flush_some(do_close))
+        finally:
+            self._is_sending = False

@@ -36,7 +36,7 @@ class Habits:
 QUEUES = {
     "scoring": Habits(
         preload=("evaluator.scoring",),
-        niceness=0,
+        niceness=5,  # Pages stay quick during a deadline's rush.
         prefetch=2,
         tasks_per_process=None,
         seconds_to_finish=4,

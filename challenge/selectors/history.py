@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 
 from challenge.models import PENDING, Status, Submission, Team
 from challenge.selectors.access import Viewer
-from challenge.selectors.ranking import entries_by_team, final_entries, ranked_evaluations
+from challenge.selectors.ranking import entries_by_team, final_entries, ranked_evaluations_of
 from challenge.selectors.results import Result, own_submissions, precision_for, result_of
 
 
@@ -48,7 +48,7 @@ def picks_of(team: Team) -> set[int]:
 def counting_results(viewer: Viewer, team: Team) -> list[Result]:
     """The entries that count as things stand: the team's picks, then its best public ones."""
     allowed, picks = viewer.challenge.final_selections, picks_of(team)
-    ranked = ranked_evaluations(viewer.challenge.scoring).filter(submission__team=team)
+    ranked = ranked_evaluations_of(team, viewer.challenge.scoring)
     entries = entries_by_team(ranked)[team.pk]
     best = final_entries(entries, allowed)
     pending = sorted(picks - {entry.submission_id for entry in entries})

@@ -7,7 +7,16 @@ from typing import NamedTuple
 
 from django.db.models import QuerySet
 
-from challenge.models import Challenge, Evaluation, Scoring, Split, Standing, Status, Submission
+from challenge.models import (
+    Challenge,
+    Evaluation,
+    Scoring,
+    Split,
+    Standing,
+    Status,
+    Submission,
+    Team,
+)
 
 
 class Entry(NamedTuple):
@@ -34,6 +43,11 @@ def ranked_evaluations(scoring: Scoring) -> QuerySet[Evaluation]:
         submission__is_hidden=False,
         submission__team__disqualified_for="",
     )
+
+
+def ranked_evaluations_of(team: Team, scoring: Scoring) -> QuerySet[Evaluation]:
+    # Given a join instead, SQLite reads every team's evaluations.
+    return ranked_evaluations(scoring).filter(submission__in=team.submissions.all())
 
 
 def entries_by_team(evaluations: QuerySet[Evaluation]) -> dict[int, list[Entry]]:

@@ -80,8 +80,12 @@ def precision_for(viewer: Viewer) -> Precision:
 
 def visible_submissions(viewer: Viewer) -> QuerySet[Submission]:
     """All of a challenge's submissions for its organisers, and their team's for anyone else."""
-    submissions = (
-        viewer.challenge.submissions.select_related("team", "user", "live_evaluation__scoring")
+    if viewer.is_organiser:
+        submissions = viewer.challenge.submissions.all()
+    else:
+        submissions = viewer.team.submissions.all() if viewer.team else Submission.objects.none()
+    return (
+        submissions.select_related("team", "user", "live_evaluation__scoring")
         .defer(
             "live_evaluation__diagnostics",
             "live_evaluation__scoring__spec",
@@ -89,9 +93,6 @@ def visible_submissions(viewer: Viewer) -> QuerySet[Submission]:
         )
         .order_by("-submitted_at", "-pk")
     )
-    if viewer.is_organiser:
-        return submissions
-    return submissions.filter(team=viewer.team) if viewer.team else submissions.none()
 
 
 def own_submissions(viewer: Viewer) -> QuerySet[Submission]:

@@ -46,9 +46,7 @@ def install_demo_challenges(organiser: User) -> None:
 
 
 def _import(slug: str, organiser: User) -> None:
-    from evaluator.datasets.demo import (
-        write_demo,
-    )  # Imports pandas, which later starts do not need.
+    from evaluator.datasets.demo import write_demo  # Slow to import, and needed only once.
 
     with tempfile.TemporaryDirectory(prefix="sideband-") as scratch:
         write_demo(slug, Path(scratch) / slug)

@@ -3,7 +3,12 @@
 import uuid
 
 from challenge.models import Challenge, Job, Split, Standing, Team
-from challenge.selectors.ranking import compute_standings, entries_by_team, ranked_evaluations
+from challenge.selectors.ranking import (
+    compute_standings,
+    entries_by_team,
+    ranked_evaluations,
+    ranked_evaluations_of,
+)
 from challenge.services.jobs import request_job
 
 LEADERS_COMPARED = 20
@@ -13,7 +18,7 @@ def refresh_standings(challenge: Challenge, team: Team | None = None) -> None:
     """Derive one team's lines, or every team's, from the evaluations."""
     evaluations, stale = ranked_evaluations(challenge.scoring), challenge.standings.all()
     if team:
-        evaluations, stale = evaluations.filter(submission__team=team), team.standings.all()
+        evaluations, stale = ranked_evaluations_of(team, challenge.scoring), team.standings.all()
     stale.delete()
     entries = entries_by_team(evaluations)
     for split in Split if challenge.is_unblinded else [Split.PUBLIC]:

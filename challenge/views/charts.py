@@ -10,7 +10,7 @@ from challenge.presentation.axes import Axis
 from challenge.selectors.history import Attempt
 from challenge.selectors.results import Result
 
-MOST_ATTEMPTS = 100
+MOST_ATTEMPTS = 60
 MOST_STEPS = 200
 
 
