@@ -126,7 +126,7 @@ def _feature_names(
     nested = {name for sample in samples for name in _nested(sample.table)}
     reasons = {
         "Dropped as asked": dropped,
-        "Kept from the test file": hidden - dropped,
+        "Left out of the test file": hidden - dropped,
         "Left out, as not every file has them": partial - hidden - dropped - nested,
         "Left out, as they are not one value for each event": nested - hidden - dropped,
     }
