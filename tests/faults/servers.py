@@ -63,7 +63,13 @@ class S3(Server):
         with suppress(BotoCoreError, ClientError):
             if not self.client.list_buckets()["Buckets"]:
                 self.client.create_bucket(Bucket=self.BUCKET)
-            return self.client.put_object(Bucket=self.BUCKET, Key="ready", Body=b"x" * 4096)
+            # One small write succeeds about 15 s before SeaweedFS takes any more.
+            return [
+                self.client.put_object(
+                    Bucket=self.BUCKET, Key=f"ready/{n}", Body=os.urandom(1 << 18)
+                )
+                for n in range(3)
+            ]
 
     def names(self, prefix):
         found = self.client.list_objects_v2(Bucket=self.BUCKET, Prefix=prefix)
