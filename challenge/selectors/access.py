@@ -8,7 +8,7 @@ from allauth.account.models import EmailAddress
 from django.contrib.auth.models import AnonymousUser, User
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Lower
-from django.http import Http404
+from django.shortcuts import get_object_or_404
 
 from challenge.models import Challenge, Guest, Membership, Team
 
@@ -47,12 +47,9 @@ class Viewer:
 
 
 def viewer_of(user: AnyUser, slug: str) -> Viewer:
-    # Most challenges are open to strangers too, and asking that is a far simpler query.
-    for asker in (AnonymousUser(), user):
-        challenges = visible_challenges(asker).select_related("live_scoring")
-        for challenge in challenges.defer("audit", "live_scoring__spec").filter(slug=slug):
-            return Viewer(user, challenge, organises(user, challenge))
-    raise Http404
+    challenges = visible_challenges(user).select_related("live_scoring")
+    challenge = get_object_or_404(challenges.defer("audit", "live_scoring__spec"), slug=slug)
+    return Viewer(user, challenge, organises(user, challenge))
 
 
 def visible_challenges(user: AnyUser) -> QuerySet[Challenge]:
